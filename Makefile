@@ -1,0 +1,93 @@
+# `make help` lists the targets. Everything is built into $(BUILD).
+
+PACKAGES := build-essential pkg-config protobuf-c-compiler libprotobuf-c-dev libuv1-dev liblz4-dev \
+            libxxhash-dev libssl-dev libpcre2-dev libunistring-dev libgmp-dev libedit-dev libinih-dev \
+            libcmocka-dev python3 wamerican-insane
+
+ifneq ($(filter deps,$(MAKECMDGOALS)),)
+
+# The other goals wait in a second make, which can see the packages that this one installs.
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+LATER_GOALS := $(filter-out deps,$(MAKECMDGOALS))
+.PHONY: deps $(LATER_GOALS)
+deps:
+	@dpkg-query -W -f '$${db:Status-Status}\n' $(PACKAGES) 2>&1 | grep -qvx installed || exit 0; \
+	$(SUDO) apt-get update && \
+	$(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $(PACKAGES)
+$(LATER_GOALS): deps
+	@$(MAKE) --no-print-directory $@
+
+else
+
+ifeq ($(filter -j%,$(MAKEFLAGS)),)
+MAKEFLAGS += -j$(shell nproc)
+endif
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
+SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -I. -Iclient/include -isystem $(BUILD)/generated
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
+COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CFLAGS) $(SANITIZER_FLAGS) -pthread -MD -MP
+LINK = $(CC) $(CFLAGS) $(SANITIZER_FLAGS) $(LDFLAGS) -pthread -Wl,--as-needed
+
+CLIENT_LIBS := -luv -lprotobuf-c
+SHELL_LIBS := $(CLIENT_LIBS) -ledit -lm
+SERVER_LIBS := -luv -lprotobuf-c -llz4 -lxxhash -lcrypto -lpcre2-8 -lunistring -lgmp -linih -lm
+
+objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard $(1)))
+PROTOS := $(wildcard proto/*.proto)
+PROTO_HEADERS := $(PROTOS:%.proto=$(BUILD)/generated/%.pb-c.h)
+COMMON_OBJECTS := $(call objects,common/*.c) $(PROTOS:%.proto=$(BUILD)/generated/%.pb-c.o)
+EXAMPLES := $(patsubst client/%.c,$(BUILD)/%,$(wildcard client/examples/*.c))
+
+.PHONY: all run clean help
+all: $(BUILD)/basaltd $(BUILD)/basalt $(BUILD)/libbasalt.a $(EXAMPLES) ## Build the daemon, library, shell and examples
+
+run: all ## Start a daemon with sample tables in ./data and open the shell
+	@conf/demo/run $(BUILD) data
+
+clean: ## Remove what was built
+	rm -rf $(BUILD)
+
+help: ## List the targets
+	@printf '  %-16s %s\n' deps 'Install the Debian packages that the build and tests need'
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' Makefile tests/*.mk
+
+$(BUILD)/generated/proto/%.pb-c.c $(BUILD)/generated/proto/%.pb-c.h: proto/%.proto
+	@mkdir -p $(@D)
+	@protoc-c --c_out=$(BUILD)/generated $<
+
+$(BUILD)/generated/%.o: $(BUILD)/generated/%.c | $(PROTO_HEADERS)
+	@$(COMPILE) -c -o $@ $<
+
+$(BUILD)/objects/%.o: %.c | $(PROTO_HEADERS)
+	@mkdir -p $(@D)
+	@echo "  CC    $<"
+	@$(COMPILE) -c -o $@ $<
+
+$(BUILD)/libbasalt.a: $(call objects,client/lib/*.c) $(COMMON_OBJECTS)
+$(BUILD)/libserver.a: $(call objects,server/*/*.c) $(COMMON_OBJECTS)
+$(BUILD)/%.a:
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(BUILD)/basaltd: $(BUILD)/objects/server/main.o $(BUILD)/libserver.a
+	@echo "  LINK  $@"
+	@$(LINK) -o $@ $^ $(SERVER_LIBS)
+
+$(BUILD)/basalt: $(call objects,client/shell/*.c client/shell/*/*.c) $(BUILD)/libbasalt.a
+	@echo "  LINK  $@"
+	@$(LINK) -o $@ $^ $(SHELL_LIBS)
+
+$(BUILD)/examples/%: $(BUILD)/objects/client/examples/%.o $(BUILD)/libbasalt.a
+	@mkdir -p $(@D)
+	@$(LINK) -o $@ $^ $(CLIENT_LIBS)
+
+include tests/tests.mk
+-include $(shell find $(BUILD)/objects $(BUILD)/generated -name '*.d' 2>/dev/null)
+
+endif

@@ -1,0 +1,1 @@
+../../common/basalt_types.h

@@ -1,0 +1,58 @@
+/* slice.h: comparing and cutting borrowed bytes. Order is that of unsigned bytes, a prefix first. */
+#ifndef BASALT_COMMON_SLICE_H
+#define BASALT_COMMON_SLICE_H
+
+#include <string.h>
+
+#include "common/basalt_types.h"
+#include "common/coding.h"
+
+#define BASALT_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+static inline basalt_slice basalt_slice_of(const void *data, size_t size) {
+    return (basalt_slice){data, size};
+}
+
+static inline basalt_slice basalt_slice_of_text(const char *text) {
+    return basalt_slice_of(text, strlen(text));
+}
+
+/* Keys are short, so comparing words in line beats a call to memcmp(). */
+static inline int basalt_slice_compare(basalt_slice a, basalt_slice b) {
+    size_t shared = a.size < b.size ? a.size : b.size;
+    size_t at = 0;
+    for (; at + 8 <= shared; at += 8) {
+        uint64_t left = basalt_load_be64(a.data + at);
+        uint64_t right = basalt_load_be64(b.data + at);
+        if (left != right) return left < right ? -1 : 1;
+    }
+    for (; at < shared; at++) {
+        if (a.data[at] != b.data[at]) return a.data[at] < b.data[at] ? -1 : 1;
+    }
+    return (a.size > b.size) - (a.size < b.size);
+}
+
+static inline bool basalt_slice_equal(basalt_slice a, basalt_slice b) {
+    return a.size == b.size && basalt_slice_compare(a, b) == 0;
+}
+
+static inline bool basalt_slice_is(basalt_slice bytes, const char *text) {
+    return basalt_slice_equal(bytes, basalt_slice_of_text(text));
+}
+
+static inline bool basalt_slice_starts_with(basalt_slice bytes, basalt_slice prefix) {
+    return bytes.size >= prefix.size && basalt_slice_equal(basalt_slice_of(bytes.data, prefix.size), prefix);
+}
+
+/* What follows the first `count` bytes, which must exist. */
+static inline basalt_slice basalt_slice_skip(basalt_slice bytes, size_t count) {
+    return count == 0 ? bytes : basalt_slice_of(bytes.data + count, bytes.size - count);
+}
+
+/* Copies `bytes` to `out` and returns the end of the copy. */
+static inline uint8_t *basalt_store_slice(uint8_t *out, basalt_slice bytes) {
+    if (bytes.size > 0) memcpy(out, bytes.data, bytes.size);
+    return out + bytes.size;
+}
+
+#endif

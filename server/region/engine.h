@@ -1,0 +1,70 @@
+/* engine.h: what a server's regions share: the log, the read point, the block cache, the file pool, and the
+ * threads that flush and compact.
+ *
+ * Start-up: engine_open(); region_open() for every region in the catalog; engine_recover(); then serve.
+ * Shutdown: stop calling; engine_stop(); region_unref() every region; engine_close(). */
+#ifndef BASALT_SERVER_REGION_ENGINE_H
+#define BASALT_SERVER_REGION_ENGINE_H
+
+#include "server/runtime/memory.h"
+#include "server/storage/manifest.h"
+
+typedef struct engine engine;
+
+typedef struct {
+    uint64_t flush_bytes; /* A region is flushed when its memtables hold this much. */
+    uint64_t file_bytes;  /* A sorted file ends at the first row boundary past this. */
+    uint64_t log_bytes;   /* Past this, the regions that hold the log's tail are flushed. */
+    uint64_t log_segment_bytes;
+    uint64_t log_sync_interval_ms; /* For writes that asked for no sync. */
+    uint64_t delete_grace_ms;      /* How long a delete marker is safe from background compaction. */
+    uint64_t max_cell_bytes;
+    uint64_t max_row_bytes; /* Of one row in one read. */
+    uint64_t compaction_threads;
+    /* Called when the disk's state is in doubt, as after a failed sync. Nothing is acknowledged afterwards.
+     * The daemon exits here, and recovers when it is started again. */
+    void (*on_fatal)(const basalt_error *cause);
+} engine_options;
+
+/* The defaults, with an `on_fatal` that logs and exits. */
+engine_options engine_default_options(void);
+
+/* Changes no stored data, so a directory that is then refused stays as it was. */
+basalt_status engine_open(fs *disk, memory_budget *memory, const engine_options *options, engine **out,
+                          basalt_error *err);
+
+/* Replays the log into the open regions, flushes them, removes every manifest and file that has not been
+ * loaded, and starts the background threads. */
+basalt_status engine_recover(engine *e, basalt_error *err);
+
+/* Flushes every region and stops the background threads. After a failure the data is still in the log. */
+basalt_status engine_stop(engine *e, basalt_error *err);
+
+/* Without engine_stop() first, this flushes nothing, and the next start replays the log. */
+void engine_close(engine *e);
+
+manifests *engine_manifests(engine *e);
+memory_budget *engine_memory(engine *e);
+
+/* The wall clock, held still across a small step back. */
+int64_t engine_now_ms(engine *e);
+
+/* Every write numbered up to here is as durable as it asked to be, and visible. */
+uint64_t engine_read_point(const engine *e);
+
+/* Starts committing the writes made so far. A writer calls it once after a burst, so that they share a sync.
+ */
+void engine_commit(engine *e);
+
+/* engine_commit(), then waits for the read point to reach `sequence`. Fails only after `on_fatal`. */
+basalt_status engine_wait_visible(engine *e, uint64_t sequence, basalt_error *err);
+
+/* `moved` is called on the log's thread whenever the read point has moved, and must be quick.
+ * NULL removes it; once this returns, the old one is not running. */
+void engine_watch_read_point(engine *e, void (*moved)(void *context), void *context);
+
+/* Whether memtables hold so much that idle scanners should let go of their views: see reader_release_view().
+ */
+bool engine_wants_views_released(const engine *e);
+
+#endif

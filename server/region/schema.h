@@ -1,0 +1,49 @@
+/* schema.h: the settings of a table that change how its regions behave. Immutable, and shared among them. */
+#ifndef BASALT_SERVER_REGION_SCHEMA_H
+#define BASALT_SERVER_REGION_SCHEMA_H
+
+#include <stdatomic.h>
+
+#include "common/arena.h"
+
+#define FAMILY_TTL_FOREVER INT64_MAX
+
+typedef enum {
+    KEEP_DELETED_FALSE,
+    KEEP_DELETED_TRUE,
+    KEEP_DELETED_TTL,
+} keep_deleted;
+
+typedef struct {
+    uint32_t id; /* Above 0, and never used again in this table. */
+    basalt_slice name;
+    uint32_t max_versions;
+    uint32_t min_versions;
+    int64_t ttl_ms;
+    keep_deleted keep_deleted;
+    bool new_version_behavior;
+} family_schema;
+
+typedef struct {
+    const char *table_name;        /* For messages. */
+    const family_schema *families; /* In order of name. */
+    size_t family_count;
+    basalt_durability durability; /* For writes that name none. BASALT_DURABILITY_DEFAULT syncs. */
+    bool read_only;
+    bool compaction_disabled;
+    uint64_t flush_bytes; /* 0 leaves it to the server's setting. */
+
+    atomic_size_t references;
+    basalt_arena arena;
+} table_schema;
+
+/* A deep copy of `draft`, with its families sorted, and one reference. */
+table_schema *table_schema_new(const table_schema *draft);
+table_schema *table_schema_ref(table_schema *schema);
+void table_schema_unref(table_schema *schema);
+
+/* Finds a family's place in `families`. BASALT_NO_SUCH_FAMILY if there is none. */
+basalt_status table_schema_find_family(const table_schema *schema, basalt_slice name, size_t *index,
+                                       basalt_error *err);
+
+#endif

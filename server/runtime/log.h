@@ -1,0 +1,20 @@
+/* log.h: the operator's log, one line for each event, on standard error. Any thread may call. */
+#ifndef BASALT_SERVER_RUNTIME_LOG_H
+#define BASALT_SERVER_RUNTIME_LOG_H
+
+#include "common/error.h"
+
+typedef enum {
+    LOG_LEVEL_DEBUG,
+    LOG_LEVEL_INFO,
+    LOG_LEVEL_WARNING,
+    LOG_LEVEL_ERROR,
+} log_level;
+
+/* Events below `level` are dropped. It starts at LOG_LEVEL_WARNING. */
+void log_set_level(log_level level);
+
+/* Control characters become '?', so that no input can forge a line. */
+void log_event(log_level level, const char *format, ...) BASALT_PRINTF(2, 3);
+
+#endif

@@ -1,0 +1,44 @@
+# Each tests/{unit,fault,integration}/NAME_test.c is one cmocka program, run from the top of the tree.
+# It finds the programs under test in $BASALT_BUILD.
+
+TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c tests/fault/*_test.c tests/integration/*_test.c))
+C_FILES := $(shell find client common server tests -type f -name '*.[ch]')
+
+.PHONY: test test-asan test-tsan interop bench format lint
+test: $(TESTS:%=%.run) ## Run the cmocka tests
+
+test-asan: ## Run them under AddressSanitizer and UndefinedBehaviorSanitizer
+	@$(MAKE) test BUILD=$(BUILD)/asan SANITIZE=address,undefined CFLAGS='-O1 -g'
+
+test-tsan: ## Run them under ThreadSanitizer
+	@$(MAKE) test BUILD=$(BUILD)/tsan SANITIZE=thread CFLAGS='-O1 -g'
+
+interop: all ## Check Basalt against HBase's own clients, tests and answers (needs Java and Maven)
+	@BASALT_BUILD=$(BUILD) tests/interop/run $(ONLY)
+
+bench: all ## Measure Basalt beside HBase (needs Java and Maven)
+	@BASALT_BUILD=$(BUILD) tests/bench/run $(ONLY)
+
+format: ## Format the C code
+	clang-format -i $(C_FILES)
+
+lint: $(patsubst %.c,%.tidy,$(filter %.c,$(C_FILES))) ## Run clang-format and clang-tidy
+	clang-format --dry-run --Werror $(C_FILES)
+
+%.tidy: %.c | $(PROTO_HEADERS)
+	@clang-tidy --quiet $< -- $(SOURCE_FLAGS) -fno-caret-diagnostics
+
+$(BUILD)/libsupport.a: $(call objects,tests/support/*.c)
+
+$(BUILD)/tests/%_test: $(BUILD)/objects/tests/%_test.o $(BUILD)/libsupport.a $(BUILD)/libbasalt.a $(BUILD)/libserver.a
+	@mkdir -p $(@D)
+	@$(LINK) -o $@ $^ $(SERVER_LIBS) -lcmocka
+
+# The output is held back so that tests running side by side do not mix theirs.
+RUN_TEST = BASALT_BUILD=$(BUILD) $< > $<.log 2>&1; status=$$?; cat $<.log; exit $$status
+
+$(BUILD)/tests/integration/%_test.run: $(BUILD)/tests/integration/%_test all
+	@$(RUN_TEST)
+
+$(BUILD)/tests/%_test.run: $(BUILD)/tests/%_test
+	@$(RUN_TEST)
