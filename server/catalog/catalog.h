@@ -1,0 +1,35 @@
+/* catalog.h: the namespaces and tables of a data directory, and their open regions.
+ * ddl.h changes them, and meta.h shows them as hbase:meta. Any thread may call; only opening and closing
+ * wait for the disk. */
+#ifndef BASALT_SERVER_CATALOG_CATALOG_H
+#define BASALT_SERVER_CATALOG_CATALOG_H
+
+#include "server/catalog/state.h"
+
+typedef struct catalog catalog;
+
+/* Takes an engine fresh from engine_open(): loads the catalog, or makes one in an empty directory, opens
+ * every region and calls engine_recover(). Whether or not it fails, engine_close() is the caller's. */
+basalt_status catalog_open(engine *e, catalog **out, basalt_error *err);
+
+/* Calls engine_stop(), whose outcome it returns, and frees the catalog either way. Every state, region and
+ * reader must have been let go. engine_close() comes next. */
+basalt_status catalog_close(catalog *c, basalt_error *err);
+
+/* Like catalog_close(), but flushes nothing, so that the next start replays the log. */
+void catalog_abandon(catalog *c);
+
+engine *catalog_engine(const catalog *c);
+
+/* A UUID, chosen when the directory was first used. */
+const char *catalog_cluster_id(const catalog *c);
+
+/* The newest state. Release it with catalog_state_unref(). */
+catalog_state *catalog_current(catalog *c);
+
+/* Finds a region by its full or encoded name, in constant time. Release it with region_unref().
+ * BASALT_NOT_SERVING if there is none, or if its table is disabled. hbase:meta has no `region`, and gives
+ * BASALT_INVALID: a caller that only reads asks meta_is_region() first. */
+basalt_status catalog_find_region(catalog *c, basalt_slice name, region **out, basalt_error *err);
+
+#endif

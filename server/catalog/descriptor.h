@@ -1,0 +1,47 @@
+/* descriptor.h: namespaces and tables as their users describe them. These structs borrow what they point to.
+ * attributes.h says what the attributes mean. */
+#ifndef BASALT_SERVER_CATALOG_DESCRIPTOR_H
+#define BASALT_SERVER_CATALOG_DESCRIPTOR_H
+
+#include "server/catalog/names.h"
+
+typedef struct {
+    basalt_slice key;
+    basalt_slice value;
+} attribute;
+
+/* In any order when given to the catalog. Those that it holds are in order of key. */
+typedef struct {
+    const attribute *items;
+    size_t count;
+} attribute_list;
+
+typedef struct {
+    basalt_slice name;
+    attribute_list configuration;
+} namespace_descriptor;
+
+typedef struct {
+    basalt_slice name;
+    attribute_list attributes;
+    attribute_list configuration;
+    uint32_t id; /* The catalog gives it, and ignores a caller's. */
+} family_descriptor;
+
+typedef struct {
+    table_name name;
+    attribute_list attributes;
+    attribute_list configuration;
+    const family_descriptor *families; /* Likewise in order of name, once held. */
+    size_t family_count;
+} table_descriptor;
+
+/* Deep copies, with attributes and families sorted. */
+namespace_descriptor namespace_descriptor_copy(basalt_arena *arena, const namespace_descriptor *from);
+table_descriptor table_descriptor_copy(basalt_arena *arena, const table_descriptor *from);
+
+/* These search what is sorted, and give NULL if there is no match. */
+const attribute *attribute_list_find(attribute_list list, const char *key);
+const family_descriptor *table_descriptor_find_family(const table_descriptor *table, basalt_slice name);
+
+#endif

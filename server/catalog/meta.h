@@ -1,0 +1,32 @@
+/* meta.h: the catalog as the read-only table hbase:meta, from which clients learn where regions are. */
+#ifndef BASALT_SERVER_CATALOG_META_H
+#define BASALT_SERVER_CATALOG_META_H
+
+#include "server/catalog/catalog.h"
+#include "server/region/reader.h"
+
+/* The server that holds every region, as clients should dial it. */
+typedef struct {
+    const char *host;
+    uint16_t port;
+    uint64_t start_code;
+} meta_server;
+
+/* A scan's bounds as the client sent them, since meta's rows are not in the order of their bytes. An empty
+ * one is no bound. In a reversed scan `start` is the high end. A get includes its row at both ends. */
+typedef struct {
+    basalt_slice start;
+    basalt_slice stop;
+    bool include_start;
+    bool include_stop;
+} meta_bounds;
+
+/* Whether this full or encoded name is that of hbase:meta's one region. */
+bool meta_is_region(basalt_slice name);
+
+/* A reader of the newest state, which never waits for the disk. `q` must outlive it, and `q->rows` must be
+ * unbounded. `server` and `bounds` are not kept. */
+basalt_status meta_open_reader(catalog *c, const meta_server *server, const meta_bounds *bounds,
+                               const query *q, reader **out, basalt_error *err);
+
+#endif

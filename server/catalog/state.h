@@ -1,0 +1,39 @@
+/* state.h: every namespace and table at one moment. Immutable, so any thread may read it with no lock.
+ * Whatever is found in a state is borrowed for as long as the state is held. */
+#ifndef BASALT_SERVER_CATALOG_STATE_H
+#define BASALT_SERVER_CATALOG_STATE_H
+
+#include "server/catalog/table.h"
+
+typedef struct {
+    const namespace_descriptor *namespaces; /* In order of name. */
+    size_t namespace_count;
+    catalog_table **tables; /* In order of name, hbase:meta among them. */
+    size_t table_count;
+    const catalog_region **regions; /* In order of name. All but hbase:meta's. */
+    size_t region_count;
+
+    const catalog_region **slots; /* A hash table of all regions, by encoded name. */
+    size_t slot_mask;
+    atomic_size_t references;
+    basalt_arena arena;
+} catalog_state;
+
+catalog_state *catalog_state_ref(catalog_state *state);
+void catalog_state_unref(catalog_state *state);
+
+/* BASALT_NO_SUCH_NAMESPACE or BASALT_NO_SUCH_TABLE, with the bare name as the message, as clients expect. */
+basalt_status catalog_state_find_namespace(const catalog_state *state, basalt_slice name,
+                                           const namespace_descriptor **out, basalt_error *err);
+basalt_status catalog_state_find_table(const catalog_state *state, table_name name, catalog_table **out,
+                                       basalt_error *err);
+
+/* By full or encoded name. BASALT_NOT_SERVING if there is none, or if its table is disabled. */
+basalt_status catalog_state_find_region(const catalog_state *state, basalt_slice name,
+                                        const catalog_region **out, basalt_error *err);
+
+/* For the catalog's own use: a state of the namespaces and tables of `draft`, which may be in any order.
+ * It has one reference, and takes its own to each table. */
+catalog_state *catalog_state_new(const catalog_state *draft);
+
+#endif

@@ -1,0 +1,47 @@
+/* table.h: one table at one moment. Immutable, and shared by every catalog state in which it is unchanged. */
+#ifndef BASALT_SERVER_CATALOG_TABLE_H
+#define BASALT_SERVER_CATALOG_TABLE_H
+
+#include "server/catalog/descriptor.h"
+#include "server/region/region.h"
+
+typedef struct catalog_table catalog_table;
+
+typedef struct {
+    region_spec spec;
+    uint64_t name_id;  /* The id that clients see: a time of creation, in milliseconds. */
+    basalt_slice name; /* In full. */
+    const catalog_table *table;
+} catalog_region;
+
+struct catalog_table {
+    const char *name; /* As table_name_format() gives it. */
+    table_descriptor descriptor;
+    table_schema *schema;
+    bool enabled;
+    bool is_meta;       /* hbase:meta stores nothing: its one entry in `regions` is NULL. */
+    int64_t changed_ms; /* When this server opened or last changed it. */
+    uint32_t last_family_id;
+
+    size_t region_count;
+    catalog_region *entries; /* In order of key. Together they cover every key. */
+    region **regions;        /* In the same order. The table holds a reference to each. */
+
+    atomic_size_t references;
+    basalt_arena arena;
+};
+
+static inline region *catalog_region_store(const catalog_region *entry) {
+    return entry->table->regions[entry - entry->table->entries];
+}
+
+/* The rest is for the catalog's own use. */
+
+/* A deep copy of `draft`, with one reference, and with its names and schema worked out. `regions` is left
+ * full of NULL, for the caller to fill before it shares the table. Fails if the descriptor breaks a rule. */
+basalt_status catalog_table_new(const catalog_table *draft, catalog_table **out, basalt_error *err);
+catalog_table *catalog_table_new_meta(int64_t now_ms);
+catalog_table *catalog_table_ref(catalog_table *table);
+void catalog_table_unref(catalog_table *table);
+
+#endif
