@@ -1,0 +1,45 @@
+/* service.h: a service is a table of methods. Decoding, threads and replies are the transport's business. */
+#ifndef BASALT_SERVER_RPC_SERVICE_H
+#define BASALT_SERVER_RPC_SERVICE_H
+
+#include "proto/hbase.pb-c.h"
+#include "server/rpc/call.h"
+
+/* `request` and `response` have the method's types, and the response starts with no field set. A failure goes
+ * to the client as an exception, except that BASALT_WOULD_BLOCK moves the call from its loop to a worker. */
+typedef basalt_status rpc_handler(rpc_call *call, const void *request, void *response, basalt_error *err);
+
+typedef struct {
+    const char *name;
+    const ProtobufCMessageDescriptor *request;
+    const ProtobufCMessageDescriptor *response;
+    rpc_handler *handle;
+    bool on_worker; /* It may wait or take long, so it is never tried on a loop. */
+    /* Whether this request changes rows, and so must keep its place among its connection's writes.
+     * NULL means never. */
+    bool (*writes)(const void *request);
+} rpc_method;
+
+typedef struct {
+    const char *name;
+    const rpc_method *methods;
+    size_t method_count;
+
+    /* For a service with state, which its calls share across threads. Each may be NULL. */
+    void *(*open)(const rpc_context *server);
+    void (*tick)(void *state); /* About once a second. */
+    void (*close)(void *state);
+} rpc_service;
+
+extern const rpc_service client_service;
+extern const rpc_service registry_service;
+extern const rpc_service master_service;
+extern const rpc_service admin_service;
+
+/* A handler that refuses ExecService and its kin by name. Its request is a CoprocessorRequest. */
+rpc_handler rpc_refuse_coprocessor;
+
+/* This server as a message, in `arena`. */
+Pb__ServerName *rpc_server_name(const rpc_context *server, basalt_arena *arena);
+
+#endif

@@ -1,0 +1,60 @@
+/* settings.h: what an operator can set, from a file and from flags. conf/basalt.conf explains each. */
+#ifndef BASALT_SERVER_RUNTIME_SETTINGS_H
+#define BASALT_SERVER_RUNTIME_SETTINGS_H
+
+#include "common/arena.h"
+
+#define BASALT_SERVER_VERSION "0.1.0"
+
+typedef struct {
+    const char *data;
+    const char *listen;
+    const char *advertise; /* HOST or HOST:PORT. Empty leaves it to the server. */
+    uint64_t port;
+    uint64_t zookeeper_port;
+    uint64_t threads; /* 0 leaves it to the server. */
+    uint64_t worker_threads;
+    uint64_t compaction_threads;
+    uint64_t memory_bytes;
+    uint64_t log_level;
+
+    uint64_t flush_bytes;
+    uint64_t file_bytes;
+    uint64_t log_bytes;
+    uint64_t log_segment_bytes;
+    uint64_t log_sync_interval_ms;
+    uint64_t delete_grace_ms;
+
+    uint64_t max_cell_bytes;
+    uint64_t max_row_bytes;
+    uint64_t max_request_bytes;
+    uint64_t max_reply_bytes;
+    uint64_t max_connections;
+    uint64_t scanner_lease_ms;
+    uint64_t stall_timeout_ms;
+
+    basalt_arena arena; /* Holds the texts. */
+} settings;
+
+/* Gives every setting its default. */
+void settings_init(settings *s);
+void settings_free(settings *s);
+
+/* Fails on an unknown name, with a suggestion, and on a value that is malformed or out of range. */
+basalt_status settings_set(settings *s, const char *name, const char *value, basalt_error *err);
+
+/* Reads lines of `name = value`. A failure's message starts with the path and the line's number. */
+basalt_status settings_read_file(settings *s, const char *path, basalt_error *err);
+
+/* A setting as the operator would write it. */
+typedef struct {
+    const char *name;
+    const char *default_value;
+    const char *least; /* These two are NULL unless it is a number. */
+    const char *most;
+} setting_description;
+
+/* False when `index` is past the last setting. */
+bool settings_describe(size_t index, setting_description *out);
+
+#endif

@@ -1,0 +1,176 @@
+#include "tests/support/daemon.h"
+
+#include <fcntl.h>
+#include <ftw.h>
+#include <poll.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+#include "common/alloc.h"
+
+enum {
+    MAX_ARGUMENTS = 2 * TEST_DAEMON_MAX_SETTINGS + 16,
+    PATIENCE_MS = 60000,
+};
+
+static const char *environment_or(const char *name, const char *fallback) {
+    const char *value = getenv(name);
+    return value != NULL ? value : fallback;
+}
+
+/* Gives the reading end of its standard output, and of its standard error too if `with_errors`. */
+static pid_t spawn(const char *const *arguments, bool with_errors, int *output) {
+    char program[512];
+    snprintf(program, sizeof program, "%s/basaltd", environment_or("BASALT_BUILD", "build"));
+    const char *argv[MAX_ARGUMENTS + 2] = {program};
+    for (size_t i = 0; arguments[i] != NULL; i++) {
+        assert_true(i < MAX_ARGUMENTS);
+        argv[i + 1] = arguments[i];
+    }
+    int ends[2];
+    assert_int_equal(pipe2(ends, O_CLOEXEC), 0);
+    pid_t pid = fork();
+    assert_true(pid >= 0);
+    if (pid == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        dup2(ends[1], STDOUT_FILENO);
+        if (with_errors) dup2(ends[1], STDERR_FILENO);
+        execv(program, (char *const *)argv);
+        _exit(127);
+    }
+    close(ends[1]);
+    *output = ends[0];
+    return pid;
+}
+
+/* False at the end. A daemon that keeps silent for too long is killed. */
+static bool read_more(pid_t pid, int from, basalt_buffer *output) {
+    struct pollfd readable = {.fd = from, .events = POLLIN};
+    if (poll(&readable, 1, PATIENCE_MS) == 0) kill(pid, SIGKILL);
+    const size_t room = 4096;
+    ssize_t count = read(from, basalt_buffer_reserve(output, room), room);
+    if (count > 0) output->size += (size_t)count;
+    return count > 0;
+}
+
+/* As a shell reports it: 128 and up for a signal. */
+static int wait_for_exit(pid_t pid) {
+    int status = 0;
+    assert_int_equal(waitpid(pid, &status, 0), pid);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+static int end_with(test_daemon *d, int signal_number) {
+    pid_t pid = d->pid;
+    BASALT_ASSERT(pid > 0);
+    d->pid = 0;
+    kill(pid, signal_number);
+    return wait_for_exit(pid);
+}
+
+static uint16_t port_after(const char *line, const char *label) {
+    const char *found = strstr(line, label);
+    return found != NULL ? (uint16_t)strtoul(found + strlen(label), NULL, 10) : 0;
+}
+
+static void await_ready_line(test_daemon *d, int output) {
+    basalt_buffer line = {0};
+    while (strchr(basalt_buffer_text(&line), '\n') == NULL && read_more(d->pid, output, &line)) {
+    }
+    close(output);
+    bool is_ready = basalt_slice_starts_with(basalt_buffer_slice(&line), basalt_slice_of_text("ready "));
+    d->port = port_after(basalt_buffer_text(&line), " port=");
+    d->zookeeper_port = port_after(basalt_buffer_text(&line), " zookeeper_port=");
+    basalt_buffer_free(&line);
+    if (!is_ready) fail_msg("basaltd did not become ready; exit status %d", end_with(d, SIGKILL));
+    snprintf(d->address, sizeof d->address, "127.0.0.1:%u", d->port);
+    snprintf(d->zookeeper_address, sizeof d->zookeeper_address, "127.0.0.1:%u", d->zookeeper_port);
+}
+
+void test_daemon_restart(test_daemon *d) {
+    assert_int_equal(d->pid, 0);
+    char port[8];
+    char zookeeper_port[8];
+    snprintf(port, sizeof port, "%u", d->port);
+    snprintf(zookeeper_port, sizeof zookeeper_port, "%u", d->zookeeper_port);
+    const char *arguments[MAX_ARGUMENTS] = {
+        "--data", d->data, "--port", port, "--zookeeper-port", zookeeper_port, "--set", "log_level=warning"};
+    size_t count = 0;
+    while (arguments[count] != NULL) {
+        count++;
+    }
+    for (size_t i = 0; d->settings[i] != NULL; i++) {
+        arguments[count++] = "--set";
+        arguments[count++] = d->settings[i];
+    }
+    int output;
+    d->pid = spawn(arguments, false, &output);
+    await_ready_line(d, output);
+}
+
+test_daemon *test_daemon_start(const char *const *settings) {
+    test_daemon *d = basalt_alloc_zeroed(1, sizeof *d);
+    for (size_t i = 0; settings != NULL && settings[i] != NULL; i++) {
+        assert_true(i < TEST_DAEMON_MAX_SETTINGS);
+        d->settings[i] = settings[i];
+    }
+    snprintf(d->directory, sizeof d->directory, "%s/basalt-test-XXXXXX", environment_or("TMPDIR", "/tmp"));
+    assert_non_null(mkdtemp(d->directory));
+    snprintf(d->data, sizeof d->data, "%s/data", d->directory);
+    test_daemon_restart(d);
+    return d;
+}
+
+void test_daemon_stop(test_daemon *d) {
+    assert_int_equal(end_with(d, SIGTERM), 0);
+}
+
+void test_daemon_kill(test_daemon *d) {
+    assert_int_equal(end_with(d, SIGKILL), 128 + SIGKILL);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
+    (void)status;
+    (void)kind;
+    (void)place;
+    return remove(path);
+}
+
+void test_daemon_free(test_daemon *d) {
+    if (d == NULL) return;
+    int exit_status = d->pid != 0 ? end_with(d, SIGTERM) : 0;
+    const int open_directories = 8;
+    nftw(d->directory, remove_entry, open_directories, FTW_DEPTH | FTW_PHYS);
+    free(d);
+    /* cmocka reports a failure in a group's teardown but does not count it, so this ends the program. */
+    if (exit_status != 0) {
+        print_error("basaltd ended with status %d\n", exit_status);
+        exit(EXIT_FAILURE);
+    }
+}
+
+int test_daemon_setup(void **state) {
+    *state = test_daemon_start(NULL);
+    return 0;
+}
+
+int test_daemon_teardown(void **state) {
+    test_daemon_free(*state);
+    return 0;
+}
+
+int test_daemon_run(const char *const *arguments, basalt_buffer *output) {
+    int from;
+    pid_t pid = spawn(arguments, true, &from);
+    while (read_more(pid, from, output)) {
+    }
+    close(from);
+    return wait_for_exit(pid);
+}
