@@ -6,6 +6,13 @@
 
 #include "server/catalog/state.h"
 
+enum {
+    CATALOG_MAX_NAMESPACES = 10000,
+    CATALOG_MAX_REGIONS = 100000,
+    CATALOG_MAX_STORES = 1000000, /* A store is one family of one region. */
+    CATALOG_MAX_BYTES = 64 << 20, /* Of all names, attributes and split keys, as stored. */
+};
+
 typedef struct catalog catalog;
 
 /* Takes an engine fresh from engine_open(): loads the catalog, or makes one in an empty directory, opens

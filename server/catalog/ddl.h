@@ -6,12 +6,6 @@
 
 #include "server/catalog/catalog.h"
 
-enum {
-    CATALOG_MAX_REGIONS = 100000,
-    CATALOG_MAX_NAMESPACES = 10000,
-    CATALOG_MAX_BYTES = 64 << 20, /* Of all names, attributes and split keys, as stored. */
-};
-
 basalt_status ddl_create_namespace(catalog *c, const namespace_descriptor *space, basalt_error *err);
 basalt_status ddl_modify_namespace(catalog *c, const namespace_descriptor *space, basalt_error *err);
 

@@ -10,7 +10,7 @@ typedef struct {
     basalt_slice value;
 } attribute;
 
-/* In any order when given to the catalog. Those that it holds are in order of key. */
+/* In any order when given to the catalog, and the last of a key wins. Those that it holds are in order. */
 typedef struct {
     const attribute *items;
     size_t count;
@@ -31,14 +31,18 @@ typedef struct {
 typedef struct {
     table_name name;
     attribute_list attributes;
-    attribute_list configuration;
     const family_descriptor *families; /* Likewise in order of name, once held. */
     size_t family_count;
 } table_descriptor;
 
-/* Deep copies, with attributes and families sorted. */
+/* Deep copies, with attributes and families sorted. Each family gains the `family_defaults` that it lacks.
+ * As in HBase, an empty value unsets an attribute of a table or family. */
 namespace_descriptor namespace_descriptor_copy(basalt_arena *arena, const namespace_descriptor *from);
-table_descriptor table_descriptor_copy(basalt_arena *arena, const table_descriptor *from);
+table_descriptor table_descriptor_copy(basalt_arena *arena, const table_descriptor *from,
+                                       attribute_list family_defaults);
+
+/* `first`, then `second`. The keys and values are still borrowed. */
+attribute_list attribute_list_join(basalt_arena *arena, attribute_list first, attribute_list second);
 
 /* These search what is sorted, and give NULL if there is no match. */
 const attribute *attribute_list_find(attribute_list list, const char *key);

@@ -11,7 +11,8 @@
 #define META_ENCODED_NAME "1588230740"
 
 enum {
-    NAME_PART_MAX_BYTES = 255, /* Of a namespace, and of a table's name within it. */
+    NAME_PART_MAX_BYTES = 255,   /* Of a namespace, and of a table's name within it. */
+    SPLIT_KEY_MAX_BYTES = 32000, /* So that a region's name is a legal row key. */
     META_REGION_NAME_ID = 1,
 };
 

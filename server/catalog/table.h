@@ -5,6 +5,10 @@
 #include "server/catalog/descriptor.h"
 #include "server/region/region.h"
 
+enum {
+    TABLE_MAX_FAMILIES = 1000
+};
+
 typedef struct catalog_table catalog_table;
 
 typedef struct {
@@ -37,8 +41,9 @@ static inline region *catalog_region_store(const catalog_region *entry) {
 
 /* The rest is for the catalog's own use. */
 
-/* A deep copy of `draft`, with one reference, and with its names and schema worked out. `regions` is left
- * full of NULL, for the caller to fill before it shares the table. Fails if the descriptor breaks a rule. */
+/* A deep copy of `draft`, with one reference, and with its schema, names and end keys worked out. `regions`
+ * is left full of NULL, for the caller to fill before it shares the table. Fails if the descriptor breaks a
+ * rule. */
 basalt_status catalog_table_new(const catalog_table *draft, catalog_table **out, basalt_error *err);
 catalog_table *catalog_table_new_meta(int64_t now_ms);
 catalog_table *catalog_table_ref(catalog_table *table);

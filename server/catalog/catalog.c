@@ -1,0 +1,194 @@
+#include "server/catalog/catalog.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/random.h>
+
+#include "common/alloc.h"
+#include "server/catalog/change.h"
+
+struct catalog {
+    engine *engine;
+
+    pthread_mutex_t change_lock; /* Held across the disk's work. Guards the next two. */
+    record_header header;        /* But its cluster id never changes. */
+    uint64_t step;
+
+    pthread_rwlock_t current_lock; /* Held for a look-up or a swap, and never across the disk's work. */
+    catalog_state *current;
+};
+
+static basalt_status store(catalog *c, const catalog_state *state, basalt_error *err) {
+    basalt_buffer payload = {0};
+    record_encode(&c->header, state, &payload);
+    basalt_status rc;
+    if (payload.size > CATALOG_MAX_BYTES) {
+        rc = basalt_fail(err, BASALT_TOO_LARGE,
+                         "names, attributes and split keys would pass the limit of %d bytes",
+                         CATALOG_MAX_BYTES);
+    } else {
+        rc = manifest_commit(engine_manifests(c->engine), MANIFEST_OWNER_CATALOG, &c->step,
+                             basalt_buffer_slice(&payload), err);
+    }
+    basalt_buffer_free(&payload);
+    return rc;
+}
+
+/* A version 4 UUID. */
+static basalt_status choose_cluster_id(record_header *header, basalt_error *err) {
+    uint16_t words[8];
+    if (getentropy(words, sizeof words) != 0) {
+        return basalt_fail(err, BASALT_IO, "could not choose a cluster id: %s", strerror(errno));
+    }
+    snprintf(header->cluster_id, sizeof header->cluster_id, "%04x%04x-%04x-%04x-%04x-%04x%04x%04x", words[0],
+             words[1], words[2], (words[3] & 0x0fffU) | 0x4000U, (words[4] & 0x3fffU) | 0x8000U, words[5],
+             words[6], words[7]);
+    return BASALT_OK;
+}
+
+static basalt_status create(catalog *c, basalt_error *err) {
+    /* Recovery would take those regions for dropped ones, and remove their data. */
+    if (!manifests_hold_no_region(engine_manifests(c->engine))) {
+        return basalt_fail(
+            err, BASALT_CORRUPT,
+            "it is missing, though the directory holds regions; restore its manifest from a backup");
+    }
+    basalt_status rc = choose_cluster_id(&c->header, err);
+    if (rc != BASALT_OK) return rc;
+
+    const namespace_descriptor spaces[] = {
+        {.name = basalt_slice_of_text(DEFAULT_NAMESPACE)},
+        {.name = basalt_slice_of_text(SYSTEM_NAMESPACE)},
+    };
+    catalog_table *meta = catalog_table_new_meta(engine_now_ms(c->engine));
+    c->current = catalog_state_new(&(catalog_state){
+        .namespaces = spaces,
+        .namespace_count = BASALT_COUNT_OF(spaces),
+        .tables = &meta,
+        .table_count = 1,
+    });
+    catalog_table_unref(meta);
+    c->step = 0;
+    return store(c, c->current, err);
+}
+
+static basalt_status load(catalog *c, basalt_error *err) {
+    basalt_buffer payload = {0};
+    basalt_status rc =
+        manifest_load(engine_manifests(c->engine), MANIFEST_OWNER_CATALOG, &c->step, &payload, err);
+    if (rc == BASALT_OK) {
+        rc = record_decode(basalt_buffer_slice(&payload), engine_now_ms(c->engine), &c->header, &c->current,
+                           err);
+    } else if (rc == BASALT_NOT_FOUND) {
+        rc = create(c, err);
+    }
+    basalt_buffer_free(&payload);
+    return rc == BASALT_OK ? rc : basalt_wrap(err, "could not open the catalog");
+}
+
+static basalt_status open_regions(catalog *c, basalt_error *err) {
+    for (size_t i = 0; i < c->current->region_count; i++) {
+        const catalog_region *entry = c->current->regions[i];
+        const catalog_table *table = entry->table;
+        region *opened;
+        if (region_open(c->engine, table->schema, &entry->spec, &opened, err) != BASALT_OK) {
+            return basalt_wrap(err, "could not open table \"%s\"", table->name);
+        }
+        table->regions[entry - table->entries] = opened;
+    }
+    return BASALT_OK;
+}
+
+static void stop_serving_disabled_tables(const catalog_state *state) {
+    for (size_t i = 0; i < state->region_count; i++) {
+        if (!state->regions[i]->table->enabled)
+            region_set_serving(catalog_region_store(state->regions[i]), false);
+    }
+}
+
+basalt_status catalog_open(engine *e, catalog **out, basalt_error *err) {
+    catalog *c = basalt_alloc_zeroed(1, sizeof *c);
+    c->engine = e;
+    c->change_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    /* By default, look-ups from several loops could keep a change waiting for ever. */
+    c->current_lock = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+
+    basalt_status rc = load(c, err);
+    if (rc == BASALT_OK) rc = open_regions(c, err);
+    if (rc == BASALT_OK) rc = engine_recover(e, err);
+    if (rc != BASALT_OK) {
+        catalog_abandon(c);
+        return rc;
+    }
+    stop_serving_disabled_tables(c->current);
+    *out = c;
+    return BASALT_OK;
+}
+
+basalt_status catalog_close(catalog *c, basalt_error *err) {
+    basalt_status rc = engine_stop(c->engine, err);
+    catalog_abandon(c);
+    return rc;
+}
+
+void catalog_abandon(catalog *c) {
+    if (c->current != NULL) catalog_state_unref(c->current);
+    pthread_rwlock_destroy(&c->current_lock);
+    pthread_mutex_destroy(&c->change_lock);
+    free(c);
+}
+
+engine *catalog_engine(const catalog *c) {
+    return c->engine;
+}
+
+const char *catalog_cluster_id(const catalog *c) {
+    return c->header.cluster_id;
+}
+
+catalog_state *catalog_current(catalog *c) {
+    pthread_rwlock_rdlock(&c->current_lock);
+    catalog_state *state = catalog_state_ref(c->current);
+    pthread_rwlock_unlock(&c->current_lock);
+    return state;
+}
+
+basalt_status catalog_find_region(catalog *c, basalt_slice name, region **out, basalt_error *err) {
+    const catalog_region *entry;
+    pthread_rwlock_rdlock(&c->current_lock);
+    basalt_status rc = catalog_state_find_region(c->current, name, &entry, err);
+    if (rc == BASALT_OK && entry->table->is_meta)
+        rc = basalt_fail(err, BASALT_INVALID, "hbase:meta is read-only");
+    if (rc == BASALT_OK) *out = region_ref(catalog_region_store(entry));
+    pthread_rwlock_unlock(&c->current_lock);
+    return rc;
+}
+
+catalog_change catalog_change_begin(catalog *c) {
+    pthread_mutex_lock(&c->change_lock);
+    return (catalog_change){.catalog = c, .before = catalog_current(c), .header = &c->header};
+}
+
+basalt_status catalog_change_commit(catalog_change *change, const catalog_state *draft, basalt_error *err) {
+    catalog *c = change->catalog;
+    catalog_state *spare = catalog_state_new(draft);
+    basalt_status rc = store(c, spare, err);
+    if (rc == BASALT_OK) {
+        pthread_rwlock_wrlock(&c->current_lock);
+        catalog_state *replaced = c->current;
+        c->current = spare;
+        spare = replaced;
+        pthread_rwlock_unlock(&c->current_lock);
+    }
+    catalog_state_unref(spare);
+    return rc;
+}
+
+basalt_status catalog_change_end(catalog_change *change, basalt_status outcome) {
+    pthread_mutex_unlock(&change->catalog->change_lock);
+    catalog_state_unref(change->before);
+    basalt_arena_free(&change->arena);
+    return outcome;
+}

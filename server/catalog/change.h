@@ -1,0 +1,24 @@
+/* change.h: how the files of this directory change the catalog, one at a time. */
+#ifndef BASALT_SERVER_CATALOG_CHANGE_H
+#define BASALT_SERVER_CATALOG_CHANGE_H
+
+#include "server/catalog/catalog.h"
+#include "server/catalog/record.h"
+
+typedef struct {
+    catalog *catalog;
+    catalog_state *before; /* Held until the change ends. */
+    record_header *header; /* Ids taken from it stay taken, even if the change fails. */
+    basalt_arena arena;
+} catalog_change;
+
+/* Waits for any other change to end. */
+catalog_change catalog_change_begin(catalog *c);
+
+/* Makes the namespaces and tables of `draft` durable, and then current. */
+basalt_status catalog_change_commit(catalog_change *change, const catalog_state *draft, basalt_error *err);
+
+/* Returns `outcome`. */
+basalt_status catalog_change_end(catalog_change *change, basalt_status outcome);
+
+#endif

@@ -1,0 +1,267 @@
+#include "server/catalog/meta.h"
+
+#include <inttypes.h>
+
+#include "common/alloc.h"
+
+typedef struct meta_cursor meta_cursor;
+
+typedef struct {
+    const char *qualifier;
+    void (*write_value)(const meta_cursor *c, basalt_buffer *out);
+} meta_column;
+
+/* One family's rows are one of the state's arrays, which are already in meta's order. */
+typedef struct {
+    const char *name;
+    size_t (*row_count)(const catalog_state *state);
+    basalt_slice (*row_at)(const catalog_state *state, size_t index);
+    const catalog_table *(*table_at)(const catalog_state *state, size_t index);
+    const meta_column *columns; /* In order. */
+    size_t column_count;
+} meta_family;
+
+struct meta_cursor {
+    cursor base;
+    const meta_family *family;
+    catalog_state *state;
+    char *host;
+    uint16_t port;
+    uint64_t start_code;
+    size_t first; /* The rows within the scan's bounds. */
+    size_t end;
+    size_t index;
+    size_t column;
+    basalt_buffer value;
+};
+
+static const catalog_table *current_table(const meta_cursor *c) {
+    return c->family->table_at(c->state, c->index);
+}
+
+/* Two columns hold small messages in protobuf's encoding, which is all numbered varints and sized bytes. */
+static void write_number_field(basalt_buffer *out, uint8_t field, uint64_t value) {
+    basalt_buffer_u8(out, field << 3);
+    basalt_buffer_varint(out, value);
+}
+
+static void write_bytes_field(basalt_buffer *out, uint8_t field, basalt_slice value) {
+    basalt_buffer_u8(out, field << 3 | 2);
+    basalt_buffer_sized(out, value);
+}
+
+static void write_region_info(const meta_cursor *c, basalt_buffer *out) {
+    const catalog_region *entry = c->state->regions[c->index];
+    basalt_buffer name = {0};
+    write_bytes_field(&name, 1, entry->table->descriptor.name.space);
+    write_bytes_field(&name, 2, entry->table->descriptor.name.qualifier);
+
+    basalt_buffer_append(out, basalt_slice_of_text("PBUF"));
+    write_number_field(out, 1, entry->name_id);
+    write_bytes_field(out, 2, basalt_buffer_slice(&name));
+    write_bytes_field(out, 3, entry->spec.range.low);
+    write_bytes_field(out, 4, entry->spec.range.high);
+    write_number_field(out, 5, false); /* Offline. */
+    write_number_field(out, 6, false); /* Split. */
+    write_number_field(out, 7, 0);     /* Replica. */
+    basalt_buffer_free(&name);
+}
+
+/* Of two locations, a client keeps the one with the higher number. */
+static void write_open_number(const meta_cursor *c, basalt_buffer *out) {
+    basalt_buffer_be64(out, (uint64_t)current_table(c)->changed_ms);
+}
+
+static void write_address(const meta_cursor *c, basalt_buffer *out) {
+    basalt_buffer_format(out, "%s:%" PRIu16, c->host, c->port);
+}
+
+static void write_start_code(const meta_cursor *c, basalt_buffer *out) {
+    basalt_buffer_be64(out, c->start_code);
+}
+
+static void write_server_name(const meta_cursor *c, basalt_buffer *out) {
+    basalt_buffer_format(out, "%s,%" PRIu16 ",%" PRIu64, c->host, c->port, c->start_code);
+}
+
+static void write_region_state(const meta_cursor *c, basalt_buffer *out) {
+    basalt_buffer_append(out, basalt_slice_of_text(current_table(c)->enabled ? "OPEN" : "CLOSED"));
+}
+
+static void write_table_state(const meta_cursor *c, basalt_buffer *out) {
+    write_number_field(out, 1, current_table(c)->enabled ? 0 : 1);
+}
+
+static size_t count_regions(const catalog_state *state) {
+    return state->region_count;
+}
+
+static basalt_slice name_of_region(const catalog_state *state, size_t index) {
+    return state->regions[index]->name;
+}
+
+static const catalog_table *table_of_region(const catalog_state *state, size_t index) {
+    return state->regions[index]->table;
+}
+
+static size_t count_tables(const catalog_state *state) {
+    return state->table_count;
+}
+
+static basalt_slice name_of_table(const catalog_state *state, size_t index) {
+    return basalt_slice_of_text(state->tables[index]->name);
+}
+
+static const catalog_table *table_itself(const catalog_state *state, size_t index) {
+    return state->tables[index];
+}
+
+static size_t count_nothing(const catalog_state *state) {
+    (void)state;
+    return 0;
+}
+
+static const meta_column info_columns[] = {
+    {"regioninfo", write_region_info}, {"seqnumDuringOpen", write_open_number},
+    {"server", write_address},         {"serverstartcode", write_start_code},
+    {"sn", write_server_name},         {"state", write_region_state},
+};
+static const meta_column table_columns[] = {{"state", write_table_state}};
+
+static const meta_family families[] = {
+    {"info", count_regions, name_of_region, table_of_region, info_columns, BASALT_COUNT_OF(info_columns)},
+    {"rep_barrier", .row_count = count_nothing},
+    {"table", count_tables, name_of_table, table_itself, table_columns, BASALT_COUNT_OF(table_columns)},
+};
+
+static void move_to_column(meta_cursor *c, size_t column) {
+    c->column = column;
+    c->base.has_cell = c->base.has_row && column < c->family->column_count;
+    if (!c->base.has_cell) return;
+    c->value.size = 0;
+    c->family->columns[column].write_value(c, &c->value);
+    c->base.cell = (stored_cell){
+        .qualifier = basalt_slice_of_text(c->family->columns[column].qualifier),
+        .value = basalt_buffer_slice(&c->value),
+        .timestamp = current_table(c)->changed_ms,
+        .type = BASALT_CELL_PUT,
+    };
+}
+
+/* An index that has wrapped below zero is past the end. */
+static void move_to_row(meta_cursor *c, size_t index) {
+    c->index = index;
+    c->base.has_row = index >= c->first && index < c->end;
+    if (c->base.has_row) c->base.row = c->family->row_at(c->state, index);
+    move_to_column(c, 0);
+}
+
+/* The first row within the bounds that is above `row`, or equal to it if `or_equal`. */
+static size_t search(const meta_cursor *c, basalt_slice row, bool or_equal) {
+    size_t low = c->first;
+    size_t high = c->end;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        int order = region_name_compare(c->family->row_at(c->state, middle), row);
+        if (order > 0 || (order == 0 && or_equal)) {
+            high = middle;
+        } else {
+            low = middle + 1;
+        }
+    }
+    return low;
+}
+
+static void seek_row(cursor *self, basalt_slice row) {
+    meta_cursor *c = (meta_cursor *)self;
+    move_to_row(c, search(c, row, true));
+}
+
+static void seek_row_before(cursor *self, basalt_slice row) {
+    meta_cursor *c = (meta_cursor *)self;
+    move_to_row(c, (row.size == 0 ? c->end : search(c, row, true)) - 1);
+}
+
+static void next_row(cursor *self) {
+    meta_cursor *c = (meta_cursor *)self;
+    move_to_row(c, c->index + 1);
+}
+
+static void previous_row(cursor *self) {
+    meta_cursor *c = (meta_cursor *)self;
+    move_to_row(c, c->index - 1);
+}
+
+static void next_cell(cursor *self) {
+    meta_cursor *c = (meta_cursor *)self;
+    move_to_column(c, c->column + 1);
+}
+
+static void seek_cell(cursor *self, const stored_cell *key) {
+    move_to_column((meta_cursor *)self, 0);
+    while (self->has_cell && cell_compare(&self->cell, key) < 0) {
+        next_cell(self);
+    }
+}
+
+static void close_cursor(cursor *self) {
+    meta_cursor *c = (meta_cursor *)self;
+    catalog_state_unref(c->state);
+    basalt_buffer_free(&c->value);
+    free(c->host);
+    free(c);
+}
+
+static const cursor_ops meta_ops = {
+    .seek_row = seek_row,
+    .seek_row_before = seek_row_before,
+    .next_row = next_row,
+    .previous_row = previous_row,
+    .next_cell = next_cell,
+    .seek_cell = seek_cell,
+    .close = close_cursor,
+};
+
+static cursor *open_cursor(catalog_state *state, const meta_family *family, const meta_server *server,
+                           const meta_bounds *ascending) {
+    meta_cursor *c = basalt_alloc(sizeof *c);
+    *c = (meta_cursor){
+        .base.ops = &meta_ops,
+        .family = family,
+        .state = catalog_state_ref(state),
+        .host = basalt_alloc_text(basalt_slice_of_text(server->host)),
+        .port = server->port,
+        .start_code = server->start_code,
+        .end = family->row_count(state),
+    };
+    if (ascending->start.size > 0) c->first = search(c, ascending->start, ascending->include_start);
+    if (ascending->stop.size > 0) c->end = search(c, ascending->stop, !ascending->include_stop);
+    return &c->base;
+}
+
+bool meta_is_region(basalt_slice name) {
+    return basalt_slice_is(name, META_REGION_NAME) || basalt_slice_is(name, META_ENCODED_NAME);
+}
+
+basalt_status meta_open_reader(catalog *c, const meta_server *server, const meta_bounds *bounds,
+                               const query *q, reader **out, basalt_error *err) {
+    meta_bounds ascending = *bounds;
+    if (q->reversed)
+        ascending = (meta_bounds){bounds->stop, bounds->start, bounds->include_stop, bounds->include_start};
+
+    catalog_state *state = catalog_current(c);
+    const catalog_region *meta;
+    basalt_status rc = catalog_state_find_region(state, basalt_slice_of_text(META_REGION_NAME), &meta, err);
+    BASALT_ASSERT(rc == BASALT_OK);
+    table_schema *schema = meta->table->schema;
+
+    cursor *cursors[BASALT_COUNT_OF(families)];
+    BASALT_ASSERT(schema->family_count == BASALT_COUNT_OF(families));
+    for (size_t i = 0; i < BASALT_COUNT_OF(families); i++) {
+        BASALT_ASSERT(basalt_slice_is(schema->families[i].name, families[i].name));
+        cursors[i] = open_cursor(state, &families[i], server, &ascending);
+    }
+    rc = reader_open_cursors(schema, cursors, region_name_compare, q, out, err);
+    catalog_state_unref(state);
+    return rc;
+}

@@ -1,0 +1,245 @@
+#include "server/catalog/record.h"
+
+#include <inttypes.h>
+
+#include "common/alloc.h"
+#include "common/decoder.h"
+
+enum {
+    FORMAT_VERSION = 1,
+    TAG_NAMESPACE = 1,
+    TAG_TABLE = 2,
+};
+
+static void encode_attributes(basalt_buffer *out, attribute_list list) {
+    basalt_buffer_varint(out, list.count);
+    for (size_t i = 0; i < list.count; i++) {
+        basalt_buffer_sized(out, list.items[i].key);
+        basalt_buffer_sized(out, list.items[i].value);
+    }
+}
+
+static void encode_table(basalt_buffer *out, const catalog_table *table) {
+    const table_descriptor *descriptor = &table->descriptor;
+    basalt_buffer_sized(out, descriptor->name.space);
+    basalt_buffer_sized(out, descriptor->name.qualifier);
+    basalt_buffer_varint(out, table->enabled);
+    basalt_buffer_varint(out, table->last_family_id);
+    encode_attributes(out, descriptor->attributes);
+
+    basalt_buffer_varint(out, descriptor->family_count);
+    for (size_t i = 0; i < descriptor->family_count; i++) {
+        basalt_buffer_varint(out, descriptor->families[i].id);
+        basalt_buffer_sized(out, descriptor->families[i].name);
+        encode_attributes(out, descriptor->families[i].attributes);
+        encode_attributes(out, descriptor->families[i].configuration);
+    }
+
+    basalt_buffer_varint(out, table->region_count);
+    for (size_t i = 0; i < table->region_count; i++) {
+        basalt_buffer_varint(out, table->entries[i].spec.id);
+        basalt_buffer_varint(out, table->entries[i].name_id);
+        basalt_buffer_sized(out, table->entries[i].spec.range.low);
+    }
+}
+
+/* Moves `body` to `out`, under `tag`. */
+static void encode_item(basalt_buffer *out, uint64_t tag, basalt_buffer *body) {
+    basalt_buffer_varint(out, tag);
+    basalt_buffer_sized(out, basalt_buffer_slice(body));
+    body->size = 0;
+}
+
+void record_encode(const record_header *header, const catalog_state *state, basalt_buffer *out) {
+    basalt_buffer_varint(out, FORMAT_VERSION);
+    basalt_buffer_append(out, basalt_slice_of(header->cluster_id, CLUSTER_ID_BYTES));
+    basalt_buffer_varint(out, header->last_region_id);
+    basalt_buffer_varint(out, header->last_name_id);
+    basalt_buffer_varint(out, state->namespace_count + state->table_count - 1); /* Less hbase:meta. */
+
+    basalt_buffer body = {0};
+    for (size_t i = 0; i < state->namespace_count; i++) {
+        basalt_buffer_sized(&body, state->namespaces[i].name);
+        encode_attributes(&body, state->namespaces[i].configuration);
+        encode_item(out, TAG_NAMESPACE, &body);
+    }
+    for (size_t i = 0; i < state->table_count; i++) {
+        if (state->tables[i]->is_meta) continue;
+        encode_table(&body, state->tables[i]);
+        encode_item(out, TAG_TABLE, &body);
+    }
+    basalt_buffer_free(&body);
+}
+
+typedef struct {
+    record_header *header;
+    int64_t now_ms;
+    basalt_arena arena;
+    namespace_descriptor *namespaces;
+    catalog_state draft; /* It holds a reference to each of its tables. */
+} decoding;
+
+static basalt_status damaged(const char *what, basalt_error *err) {
+    return basalt_fail(err, BASALT_CORRUPT, "%s is damaged", what);
+}
+
+static uint64_t decode_within(basalt_decoder *in, uint64_t min, uint64_t max) {
+    uint64_t value = basalt_decode_varint(in);
+    if (value < min || value > max) basalt_decoder_fail(in);
+    return value;
+}
+
+static attribute_list decode_attributes(decoding *d, basalt_decoder *in) {
+    size_t count = basalt_decode_count(in);
+    attribute *items = basalt_arena_zeroed(&d->arena, count, sizeof *items);
+    for (size_t i = 0; i < count; i++) {
+        items[i].key = basalt_decode_sized(in);
+        items[i].value = basalt_decode_sized(in);
+    }
+    return (attribute_list){items, count};
+}
+
+static basalt_status decode_namespace(decoding *d, basalt_decoder *in, basalt_error *err) {
+    namespace_descriptor *space = &d->namespaces[d->draft.namespace_count++];
+    space->name = basalt_decode_sized(in);
+    space->configuration = decode_attributes(d, in);
+    if (basalt_decoder_finished(in) && namespace_name_check(space->name, err) == BASALT_OK) return BASALT_OK;
+    return damaged("a namespace", err);
+}
+
+static int compare_ids(const void *a, const void *b) {
+    uint64_t left = *(const uint64_t *)a;
+    uint64_t right = *(const uint64_t *)b;
+    return (left > right) - (left < right);
+}
+
+static bool sort_and_find_repeat(uint64_t *ids, size_t count) {
+    qsort(ids, count, sizeof *ids, compare_ids);
+    for (size_t i = 1; i < count; i++) {
+        if (ids[i - 1] == ids[i]) return true;
+    }
+    return false;
+}
+
+static void decode_families(decoding *d, basalt_decoder *in, catalog_table *draft) {
+    size_t count = basalt_decode_count(in);
+    family_descriptor *families = basalt_arena_zeroed(&d->arena, count, sizeof *families);
+    uint64_t *ids = basalt_arena_zeroed(&d->arena, count, sizeof *ids);
+    for (size_t i = 0; i < count; i++) {
+        ids[i] = decode_within(in, 1, draft->last_family_id);
+        families[i].id = (uint32_t)ids[i];
+        families[i].name = basalt_decode_sized(in);
+        families[i].attributes = decode_attributes(d, in);
+        families[i].configuration = decode_attributes(d, in);
+    }
+    if (sort_and_find_repeat(ids, count)) basalt_decoder_fail(in);
+    draft->descriptor.families = families;
+    draft->descriptor.family_count = count;
+}
+
+static void decode_regions(decoding *d, basalt_decoder *in, catalog_table *draft) {
+    draft->region_count = basalt_decode_count(in);
+    draft->entries = basalt_arena_zeroed(&d->arena, draft->region_count, sizeof *draft->entries);
+    for (size_t i = 0; i < draft->region_count; i++) {
+        draft->entries[i].spec.id = decode_within(in, 1, d->header->last_region_id);
+        draft->entries[i].name_id = decode_within(in, 1, d->header->last_name_id);
+        draft->entries[i].spec.range.low = basalt_decode_sized(in);
+    }
+}
+
+static basalt_status decode_table(decoding *d, basalt_decoder *in, basalt_error *err) {
+    catalog_table draft = {.changed_ms = d->now_ms};
+    draft.descriptor.name.space = basalt_decode_sized(in);
+    draft.descriptor.name.qualifier = basalt_decode_sized(in);
+    draft.enabled = decode_within(in, 0, 1);
+    draft.last_family_id = (uint32_t)decode_within(in, 1, UINT32_MAX);
+    draft.descriptor.attributes = decode_attributes(d, in);
+    decode_families(d, in, &draft);
+    decode_regions(d, in, &draft);
+    if (!basalt_decoder_finished(in)) return damaged("a table", err);
+
+    if (catalog_table_new(&draft, &d->draft.tables[d->draft.table_count], err) != BASALT_OK) {
+        err->status = BASALT_CORRUPT;
+        return basalt_wrap(err, "a table breaks a rule");
+    }
+    d->draft.table_count++;
+    return BASALT_OK;
+}
+
+/* An unknown item is never passed over: the next step would lose it, and the files that only it names. */
+static basalt_status decode_item(decoding *d, basalt_decoder *in, basalt_error *err) {
+    uint64_t tag = basalt_decode_varint(in);
+    basalt_decoder body = basalt_decoder_of(basalt_decode_sized(in));
+    if (in->failed) return damaged("an item", err);
+    if (tag == TAG_NAMESPACE) return decode_namespace(d, &body, err);
+    if (tag == TAG_TABLE) return decode_table(d, &body, err);
+    return basalt_fail(err, BASALT_UNSUPPORTED, "an item with tag %" PRIu64 " needs a newer Basalt", tag);
+}
+
+static basalt_status decode_header(basalt_decoder *in, record_header *header, basalt_error *err) {
+    uint64_t version = basalt_decode_varint(in);
+    if (version > FORMAT_VERSION) {
+        return basalt_fail(err, BASALT_UNSUPPORTED, "format version %" PRIu64 " needs a newer Basalt",
+                           version);
+    }
+    *header = (record_header){0};
+    basalt_store_slice((uint8_t *)header->cluster_id, basalt_decode_bytes(in, CLUSTER_ID_BYTES));
+    header->last_region_id = decode_within(in, 0, INT64_MAX);
+    header->last_name_id = decode_within(in, 0, INT64_MAX);
+    bool has_id = strspn(header->cluster_id, "0123456789abcdef-") == CLUSTER_ID_BYTES;
+    return version == FORMAT_VERSION && has_id && !in->failed ? BASALT_OK : damaged("the header", err);
+}
+
+static bool has_namespace(const catalog_state *state, basalt_slice name) {
+    const namespace_descriptor *found;
+    return catalog_state_find_namespace(state, name, &found, NULL) == BASALT_OK;
+}
+
+static bool is_consistent(const catalog_state *state, basalt_arena *scratch) {
+    for (size_t i = 1; i < state->namespace_count; i++) {
+        if (basalt_slice_equal(state->namespaces[i - 1].name, state->namespaces[i].name)) return false;
+    }
+    for (size_t i = 0; i < state->table_count; i++) {
+        if (!has_namespace(state, state->tables[i]->descriptor.name.space)) return false;
+        if (i > 0 && strcmp(state->tables[i - 1]->name, state->tables[i]->name) == 0) return false;
+    }
+    uint64_t *ids = basalt_arena_zeroed(scratch, state->region_count, sizeof *ids);
+    for (size_t i = 0; i < state->region_count; i++) {
+        ids[i] = state->regions[i]->spec.id;
+    }
+    return !sort_and_find_repeat(ids, state->region_count) &&
+           has_namespace(state, basalt_slice_of_text(DEFAULT_NAMESPACE));
+}
+
+static basalt_status decode_items(decoding *d, basalt_decoder *in, catalog_state **out, basalt_error *err) {
+    size_t count = basalt_decode_count(in);
+    d->draft.namespaces = d->namespaces = basalt_arena_zeroed(&d->arena, count, sizeof *d->namespaces);
+    d->draft.tables = basalt_arena_zeroed(&d->arena, count + 1, sizeof *d->draft.tables);
+    d->draft.tables[d->draft.table_count++] = catalog_table_new_meta(d->now_ms);
+    for (size_t i = 0; i < count; i++) {
+        basalt_status rc = decode_item(d, in, err);
+        if (rc != BASALT_OK) return rc;
+    }
+    if (!basalt_decoder_finished(in)) return damaged("the count of items", err);
+
+    catalog_state *state = catalog_state_new(&d->draft);
+    if (!is_consistent(state, &d->arena)) {
+        catalog_state_unref(state);
+        return basalt_fail(err, BASALT_CORRUPT, "a name or region id is repeated, or a namespace is missing");
+    }
+    *out = state;
+    return BASALT_OK;
+}
+
+basalt_status record_decode(basalt_slice payload, int64_t now_ms, record_header *header, catalog_state **out,
+                            basalt_error *err) {
+    basalt_decoder in = basalt_decoder_of(payload);
+    decoding d = {.header = header, .now_ms = now_ms};
+    basalt_status rc = decode_header(&in, header, err);
+    if (rc == BASALT_OK) rc = decode_items(&d, &in, out, err);
+    for (size_t i = 0; i < d.draft.table_count; i++) {
+        catalog_table_unref(d.draft.tables[i]);
+    }
+    basalt_arena_free(&d.arena);
+    return rc;
+}

@@ -1,0 +1,172 @@
+#include "server/catalog/table_change.h"
+
+#include <stdlib.h>
+
+basalt_status table_change_find(catalog_change *change, table_name name, catalog_table **out,
+                                basalt_error *err) {
+    basalt_status rc = catalog_state_find_table(change->before, name, out, err);
+    if (rc != BASALT_OK || !(*out)->is_meta) return rc;
+    return basalt_fail(err, BASALT_INVALID,
+                       "cannot change table \"hbase:meta\": it is a view of the catalog");
+}
+
+catalog_table table_change_draft(const catalog_table *old) {
+    return (catalog_table){
+        .descriptor = old->descriptor,
+        .enabled = old->enabled,
+        .last_family_id = old->last_family_id,
+        .region_count = old->region_count,
+        .entries = old->entries,
+    };
+}
+
+basalt_status table_change_describe(catalog_change *change, catalog_table *draft,
+                                    const table_descriptor *descriptor, basalt_error *err) {
+    family_descriptor *families =
+        basalt_arena_zeroed(&change->arena, descriptor->family_count, sizeof *families);
+    for (size_t i = 0; i < descriptor->family_count; i++) {
+        families[i] = descriptor->families[i];
+        const family_descriptor *known = table_descriptor_find_family(&draft->descriptor, families[i].name);
+        if (known == NULL && draft->last_family_id == INT32_MAX) {
+            return basalt_fail(err, BASALT_TOO_LARGE, "the table has used up its family ids");
+        }
+        families[i].id = known != NULL ? known->id : ++draft->last_family_id;
+    }
+    draft->descriptor = *descriptor;
+    draft->descriptor.families = families;
+    return BASALT_OK;
+}
+
+static basalt_status check_room(const catalog_state *state, const catalog_table *old, size_t regions,
+                                size_t families, basalt_error *err) {
+    size_t stores = regions * families;
+    for (size_t i = 0; i < state->table_count; i++) {
+        const catalog_table *other = state->tables[i];
+        if (other == old || other->is_meta) continue;
+        regions += other->region_count;
+        stores += other->region_count * other->descriptor.family_count;
+    }
+    if (regions > CATALOG_MAX_REGIONS) {
+        return basalt_fail(err, BASALT_TOO_LARGE, "%zu regions in all would pass the limit of %d", regions,
+                           CATALOG_MAX_REGIONS);
+    }
+    if (stores > CATALOG_MAX_STORES) {
+        return basalt_fail(err, BASALT_TOO_LARGE,
+                           "%zu stores in all (regions times families) would pass the limit of %d", stores,
+                           CATALOG_MAX_STORES);
+    }
+    return BASALT_OK;
+}
+
+static basalt_status build(catalog_change *change, const catalog_table *draft, catalog_table **out,
+                           basalt_error *err) {
+    basalt_status rc = catalog_table_new(draft, out, err);
+    if (rc == BASALT_OK) (*out)->changed_ms = engine_now_ms(catalog_engine(change->catalog));
+    return rc;
+}
+
+/* Either of the two may be NULL. */
+static basalt_status commit(catalog_change *change, const catalog_table *old, catalog_table *table,
+                            basalt_error *err) {
+    const catalog_state *before = change->before;
+    catalog_state draft = {
+        .namespaces = before->namespaces,
+        .namespace_count = before->namespace_count,
+        .tables = basalt_arena_zeroed(&change->arena, before->table_count + 1, sizeof *draft.tables),
+    };
+    for (size_t i = 0; i < before->table_count; i++) {
+        if (before->tables[i] != old) draft.tables[draft.table_count++] = before->tables[i];
+    }
+    if (table != NULL) draft.tables[draft.table_count++] = table;
+    return catalog_change_commit(change, &draft, err);
+}
+
+basalt_status table_change_keep_regions(catalog_change *change, const catalog_table *old,
+                                        const catalog_table *draft, basalt_error *err) {
+    catalog_table *table;
+    basalt_status rc =
+        check_room(change->before, old, old->region_count, draft->descriptor.family_count, err);
+    if (rc == BASALT_OK) rc = build(change, draft, &table, err);
+    if (rc != BASALT_OK) return rc;
+    for (size_t i = 0; i < table->region_count; i++) {
+        table->regions[i] = region_ref(old->regions[i]);
+    }
+    rc = commit(change, old, table, err);
+    for (size_t i = 0; rc == BASALT_OK && i < table->region_count; i++) {
+        region_set_schema(table->regions[i], table->schema);
+        region_set_serving(table->regions[i], table->enabled);
+    }
+    catalog_table_unref(table);
+    return rc;
+}
+
+static int compare_start_keys(const void *a, const void *b) {
+    return basalt_slice_compare(((const catalog_region *)a)->spec.range.low,
+                                ((const catalog_region *)b)->spec.range.low);
+}
+
+/* A crash before the step forgets these ids. That is harmless: such a region took no write, so the log never
+ * names it, and recovery removes its manifest. */
+static void plan_regions(catalog_change *change, catalog_table *draft, const basalt_slice *split_keys,
+                         size_t split_count) {
+    draft->region_count = split_count + 1;
+    draft->entries = basalt_arena_zeroed(&change->arena, draft->region_count, sizeof *draft->entries);
+    for (size_t i = 0; i < split_count; i++) {
+        draft->entries[i + 1].spec.range.low = split_keys[i];
+    }
+    qsort(draft->entries, draft->region_count, sizeof *draft->entries, compare_start_keys);
+
+    /* Clients cache regions by name, so a table made again within a millisecond still needs new names. */
+    record_header *header = change->header;
+    int64_t now_ms = engine_now_ms(catalog_engine(change->catalog));
+    header->last_name_id =
+        now_ms > (int64_t)header->last_name_id ? (uint64_t)now_ms : header->last_name_id + 1;
+    for (size_t i = 0; i < draft->region_count; i++) {
+        draft->entries[i].spec.id = ++header->last_region_id;
+        draft->entries[i].name_id = header->last_name_id;
+    }
+}
+
+static basalt_status create_regions(catalog_change *change, catalog_table *table, basalt_error *err) {
+    size_t count = table->region_count;
+    region_spec *specs = basalt_arena_zeroed(&change->arena, count, sizeof *specs);
+    region **made = basalt_arena_zeroed(&change->arena, count, sizeof *made);
+    for (size_t i = 0; i < count; i++) {
+        specs[i] = table->entries[i].spec;
+    }
+    basalt_status rc =
+        region_create_many(catalog_engine(change->catalog), table->schema, specs, count, made, err);
+    if (rc == BASALT_OK) memcpy(table->regions, made, count * sizeof *made);
+    return rc;
+}
+
+static void destroy_regions(const catalog_table *table) {
+    for (size_t i = 0; table != NULL && i < table->region_count; i++) {
+        region_destroy(table->regions[i]);
+    }
+}
+
+basalt_status table_change_new_regions(catalog_change *change, const catalog_table *old, catalog_table *draft,
+                                       const basalt_slice *split_keys, size_t split_count,
+                                       basalt_error *err) {
+    basalt_status rc = check_room(change->before, old, split_count + 1, draft->descriptor.family_count, err);
+    if (rc != BASALT_OK) return rc;
+    plan_regions(change, draft, split_keys, split_count);
+
+    catalog_table *table;
+    rc = build(change, draft, &table, err);
+    if (rc != BASALT_OK) return rc;
+    rc = create_regions(change, table, err);
+    if (rc == BASALT_OK) {
+        rc = commit(change, old, table, err);
+        destroy_regions(rc == BASALT_OK ? old : table);
+    }
+    catalog_table_unref(table);
+    return rc;
+}
+
+basalt_status table_change_drop(catalog_change *change, const catalog_table *old, basalt_error *err) {
+    basalt_status rc = commit(change, old, NULL, err);
+    if (rc == BASALT_OK) destroy_regions(old);
+    return rc;
+}

@@ -1,0 +1,29 @@
+/* table_change.h: a change of one table, in which the catalog's step and the regions' own keep their order.
+ * Regions are made before the step that names them, and altered or destroyed only after it. */
+#ifndef BASALT_SERVER_CATALOG_TABLE_CHANGE_H
+#define BASALT_SERVER_CATALOG_TABLE_CHANGE_H
+
+#include "server/catalog/change.h"
+
+/* Finds the table as it was before the change. BASALT_INVALID for hbase:meta. */
+basalt_status table_change_find(catalog_change *change, table_name name, catalog_table **out,
+                                basalt_error *err);
+
+/* A draft that would change nothing. It borrows from `old`. */
+catalog_table table_change_draft(const catalog_table *old);
+
+/* Gives the draft this descriptor. A family keeps the id that it has in the draft, or takes a new one. */
+basalt_status table_change_describe(catalog_change *change, catalog_table *draft,
+                                    const table_descriptor *descriptor, basalt_error *err);
+
+/* Commits `draft` in the place of `old`, with the same regions. */
+basalt_status table_change_keep_regions(catalog_change *change, const catalog_table *old,
+                                        const catalog_table *draft, basalt_error *err);
+
+/* Commits `draft` in the place of `old`, which may be NULL, with empty regions cut at `split_keys`. */
+basalt_status table_change_new_regions(catalog_change *change, const catalog_table *old, catalog_table *draft,
+                                       const basalt_slice *split_keys, size_t split_count, basalt_error *err);
+
+basalt_status table_change_drop(catalog_change *change, const catalog_table *old, basalt_error *err);
+
+#endif
