@@ -5,7 +5,7 @@
 #include "common/filter_tree.h"
 
 /* The tree lives in `arena` and keeps no pointer into `text`, which may hold any bytes. A failure's message
- * gives the position, counted in bytes from 1. Its status is BASALT_TOO_LARGE past BASALT_FILTER_MAX_DEPTH,
+ * gives the position, counted in bytes from 1. Its status is BASALT_TOO_LARGE past a limit in filter_tree.h,
  * and otherwise BASALT_INVALID. Empty text is an error. */
 basalt_status basalt_filter_parse(basalt_slice text, basalt_arena *arena, const basalt_filter_node **out,
                                   basalt_error *err);

@@ -8,6 +8,8 @@
 enum {
     /* A lone filter has depth 1. Whatever makes a tree enforces this, so whatever reads one may recurse. */
     BASALT_FILTER_MAX_DEPTH = 100,
+    /* Of a filter's text or message. It leaves room for an operand as large as the largest cell. */
+    BASALT_FILTER_MAX_BYTES = 16 * 1024 * 1024,
 };
 
 typedef enum {
@@ -75,7 +77,7 @@ typedef enum {
     BASALT_FILTER_RANDOM_ROW,                  /* chance */
     BASALT_FILTER_COLUMN_PREFIX,               /* key */
     BASALT_FILTER_MULTIPLE_COLUMN_PREFIX,      /* keys */
-    BASALT_FILTER_COLUMN_RANGE,                /* range */
+    BASALT_FILTER_COLUMN_RANGE,                /* columns */
     BASALT_FILTER_COLUMN_PAGINATION,           /* pagination */
     BASALT_FILTER_COLUMN_COUNT_GET,            /* limit */
     BASALT_FILTER_FIRST_KEY_ONLY,
@@ -98,7 +100,6 @@ typedef struct {
     bool drop_dependent_column; /* DEPENDENT_COLUMN. */
 } basalt_filter_test;
 
-/* An empty end is no bound. */
 typedef struct {
     basalt_slice start;
     basalt_slice stop;
@@ -121,7 +122,6 @@ struct basalt_filter_node {
     union {
         basalt_filter_test test;
         basalt_slice key;
-        basalt_filter_range range;
         int64_t limit;
         float chance;
         bool length_as_value;
@@ -130,9 +130,14 @@ struct basalt_filter_node {
             size_t count;
         } keys;
         struct {
-            const basalt_filter_range *items;
+            const basalt_filter_range *items; /* An empty end is no bound. */
             size_t count;
         } ranges;
+        struct {
+            basalt_filter_range range;
+            bool has_start; /* A qualifier may be empty, so an empty end can be a bound. */
+            bool has_stop;
+        } columns;
         struct {
             const basalt_fuzzy_key *items;
             size_t count;
@@ -157,5 +162,9 @@ const char *basalt_comparator_name(basalt_comparator_kind kind);
 
 /* Checks one node's own arguments, such as the sign of a limit. The language and the wire both call it. */
 basalt_status basalt_filter_check_node(const basalt_filter_node *node, basalt_error *err);
+
+/* Checks the size of a filter's text or message, and the depth of one of its nodes. */
+basalt_status basalt_filter_check_size(size_t size_bytes, basalt_error *err);
+basalt_status basalt_filter_check_depth(size_t depth, basalt_error *err);
 
 #endif

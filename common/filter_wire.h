@@ -6,7 +6,7 @@
 #include "common/filter_tree.h"
 
 /* The result lives in `arena` and keeps no pointer into `message`. Time and memory are linear in its size.
- * Fails with BASALT_UNSUPPORTED for an unknown class, BASALT_TOO_LARGE past BASALT_FILTER_MAX_DEPTH, and
+ * Fails with BASALT_UNSUPPORTED for an unknown class, BASALT_TOO_LARGE past a limit in filter_tree.h, and
  * BASALT_INVALID for damaged bytes or a bad argument. */
 basalt_status basalt_filter_decode(basalt_slice message, basalt_arena *arena, const basalt_filter_node **out,
                                    basalt_error *err);
