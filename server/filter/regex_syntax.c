@@ -1,0 +1,339 @@
+#include "server/filter/regex_syntax.h"
+
+#include "common/filter_tree.h"
+#include "server/filter/regex_reader.h"
+
+/* Java's line terminators, but for the line feed, and what it takes for a word at a boundary. */
+#define OTHER_LINE_ENDS "\\x85\\x{2028}\\x{2029}"
+#define LINE_END "(?<!\\r)\\n|[\\r" OTHER_LINE_ENDS "]"
+#define END_OF_TEXT "(?=(?:\\r\\n|" LINE_END ")?\\z)"
+#define WORD "[\\p{L}\\p{Nd}\\p{Mn}_]"
+
+enum {
+    NESTING_MAX = 50,
+    FOLDS_UNICODE = BASALT_REGEX_CASE_INSENSITIVE | BASALT_REGEX_UNICODE_CASE,
+    KNOWN_FLAGS = 2 * BASALT_REGEX_UNICODE_CHARACTER_CLASS - 1,
+};
+
+/* Syntax that is replaced whole. The first row to match, with all its flags in force, is taken. */
+static const struct {
+    const char *java;
+    uint32_t flags;
+    const char *pcre;
+} replacements[] = {
+    {".", BASALT_REGEX_DOTALL, "."},
+    {".", BASALT_REGEX_UNIX_LINES, "[^\\n]"},
+    {".", 0, "[^\\n\\r" OTHER_LINE_ENDS "]"},
+    {"^", BASALT_REGEX_MULTILINE | BASALT_REGEX_UNIX_LINES, "(?:(?<![^\\n])(?!\\z))"},
+    {"^", BASALT_REGEX_MULTILINE, "(?:(?:(?<![^\\n" OTHER_LINE_ENDS "])|(?<=\\r)(?!\\n))(?!\\z))"},
+    {"^", 0, "(?:\\A)"},
+    {"$", BASALT_REGEX_MULTILINE | BASALT_REGEX_UNIX_LINES, "(?![^\\n])"},
+    {"$", BASALT_REGEX_MULTILINE, "(?=" LINE_END "|\\z)"},
+    {"$", BASALT_REGEX_UNIX_LINES, "(?=\\n?\\z)"},
+    {"$", 0, END_OF_TEXT},
+    {"\\Z", BASALT_REGEX_UNIX_LINES, "(?=\\n?\\z)"},
+    {"\\Z", 0, END_OF_TEXT},
+    {"\\b", 0, "(?:(?<=" WORD ")(?!" WORD ")|(?<!" WORD ")(?=" WORD "))"},
+    {"\\B", 0, "(?:(?<=" WORD ")(?=" WORD ")|(?<!" WORD ")(?!" WORD "))"},
+    {"\\A", 0, "(?:\\A)"},
+    {"\\G", 0, "(?:\\A)"},
+    {"\\z", 0, "(?:\\z)"},
+    {"\\R", 0, "(?:\\r\\n|\\v)"},
+    {"\\X", 0, "\\X"},
+    {"|", 0, "|"},
+};
+
+static void put(basalt_buffer *out, const char *text) {
+    basalt_buffer_append(out, basalt_slice_of_text(text));
+}
+
+static bool has_flags(const regex_reader *in, uint32_t flags) {
+    return (in->flags & flags) == flags;
+}
+
+static bool check_nesting(regex_reader *in, int depth) {
+    if (depth > NESTING_MAX) regex_reader_fail(in, BASALT_TOO_LARGE, "nesting passes the limit of 50 levels");
+    return depth <= NESTING_MAX;
+}
+
+/* Writes the part of a range that lies between two bounds, moved by `shift`. */
+static void put_overlap(basalt_buffer *out, int32_t low, int32_t high, int32_t first, int32_t last,
+                        int shift) {
+    if (low < first) low = first;
+    if (high > last) high = last;
+    if (low <= high) basalt_buffer_format(out, "\\x{%x}", low + shift);
+    if (low < high) basalt_buffer_format(out, "-\\x{%x}", high + shift);
+}
+
+/* Writes the inside of a class. Java folds only ASCII unless told otherwise, which PCRE2 cannot do. */
+static void put_range(const regex_reader *in, int32_t low, int32_t high, basalt_buffer *out) {
+    /* PCRE2 refuses surrogates, which no text holds. */
+    put_overlap(out, low, high, 0, 0xD7FF, 0);
+    put_overlap(out, low, high, 0xE000, INT32_MAX, 0);
+    if (!has_flags(in, BASALT_REGEX_CASE_INSENSITIVE)) return;
+    put_overlap(out, low, high, 'a', 'z', 'A' - 'a');
+    put_overlap(out, low, high, 'A', 'Z', 'a' - 'A');
+}
+
+static void put_class(const regex_reader *in, basalt_slice members, bool is_negated, basalt_buffer *out) {
+    if (members.size == 0) {
+        put(out, is_negated ? "." : "(?!)");
+        return;
+    }
+    put(out, has_flags(in, FOLDS_UNICODE) ? "(?i:[" : "[");
+    put(out, is_negated ? "^" : "");
+    basalt_buffer_append(out, members);
+    put(out, has_flags(in, FOLDS_UNICODE) ? "])" : "]");
+}
+
+static void translate_item(regex_reader *in, basalt_buffer *out) {
+    regex_item item = regex_reader_item(in);
+    basalt_buffer members = {0};
+    if (item.is_set) {
+        put(&members, item.set);
+    } else {
+        put_range(in, item.character, item.character, &members);
+    }
+    /* PCRE2 compiles a class of one character as that character. */
+    put_class(in, basalt_buffer_slice(&members), item.is_negated, out);
+    basalt_buffer_free(&members);
+}
+
+/* One side of an intersection: what fits in one PCRE2 class, and alternatives to it, each with a | before it.
+ */
+typedef struct {
+    basalt_buffer members;
+    basalt_buffer others;
+} class_union;
+
+static void translate_class(regex_reader *in, int depth, basalt_buffer *out);
+
+static void add_class_member(regex_reader *in, int depth, class_union *side) {
+    if (regex_reader_take(in, "[")) {
+        put(&side->others, "|");
+        translate_class(in, depth + 1, &side->others);
+        return;
+    }
+    regex_item first = regex_reader_item(in);
+    if (first.is_set && first.is_negated) {
+        put(&side->others, "|");
+        put_class(in, basalt_slice_of_text(first.set), true, &side->others);
+    } else if (first.is_set) {
+        put(&side->members, first.set);
+    } else {
+        bool is_range =
+            !regex_reader_sees(in, "-]") && !regex_reader_sees(in, "-[") && regex_reader_take(in, "-");
+        regex_item last = is_range ? regex_reader_item(in) : first;
+        if (last.is_set || last.character < first.character) {
+            regex_reader_fail(in, BASALT_INVALID, "a range of characters is malformed");
+        }
+        put_range(in, first.character, last.character, &side->members);
+    }
+}
+
+/* Writes the union as a test of the next character, and empties it. */
+static void put_side(const regex_reader *in, class_union *side, basalt_buffer *out) {
+    if (side->members.size + side->others.size == 0) return;
+    put(out, "(?=");
+    put_class(in, basalt_buffer_slice(&side->members), false, out);
+    basalt_buffer_append(out, basalt_buffer_slice(&side->others));
+    put(out, ")");
+    side->members.size = 0;
+    side->others.size = 0;
+}
+
+/* Starts after the opening bracket. PCRE2's classes neither nest nor intersect, so those become lookaheads.
+ */
+static void translate_class(regex_reader *in, int depth, basalt_buffer *out) {
+    if (!check_nesting(in, depth)) return;
+    bool is_negated = regex_reader_take(in, "^");
+    class_union side = {0};
+    basalt_buffer tests = {0};
+    /* A closing bracket that comes first is a member. */
+    do {
+        if (!regex_reader_has_more(in)) {
+            regex_reader_fail(in, BASALT_INVALID, "a [ is never closed");
+            break;
+        }
+        if (regex_reader_take(in, "&&")) {
+            put_side(in, &side, &tests);
+        } else {
+            add_class_member(in, depth, &side);
+        }
+    } while (!regex_reader_take(in, "]"));
+
+    if (tests.size + side.others.size == 0) {
+        put_class(in, basalt_buffer_slice(&side.members), is_negated, out);
+    } else {
+        put_side(in, &side, &tests);
+        basalt_buffer_format(out, is_negated ? "(?:(?!%s).)" : "(?:%s.)", basalt_buffer_text(&tests));
+    }
+    basalt_buffer_free(&side.members);
+    basalt_buffer_free(&side.others);
+    basalt_buffer_free(&tests);
+}
+
+/* Copies letters, digits and commas, and then `closer`. */
+static void copy_through(regex_reader *in, char closer, basalt_buffer *out) {
+    for (int32_t next = 0; next != closer;) {
+        next = regex_reader_next(in);
+        if (next != closer && next != ',' && !regex_is_alphanumeric(next)) {
+            regex_reader_fail(in, BASALT_INVALID, "a name or a count is malformed");
+            return;
+        }
+        basalt_buffer_u8(out, (uint8_t)next);
+    }
+}
+
+/* The digit that follows `syntax`, without moving. -1 if there is none. */
+static int digit_after(regex_reader *in, const char *syntax) {
+    if (!regex_reader_sees(in, syntax)) return -1;
+    size_t at = in->offset + strlen(syntax);
+    if (at == in->pattern.size || in->pattern.data[at] < '0' || in->pattern.data[at] > '9') return -1;
+    return in->pattern.data[at] - '0';
+}
+
+typedef struct {
+    regex_reader in;
+    basalt_buffer *out;
+    int group_count;
+} translation;
+
+/* A number takes as many digits as still name a group. */
+static void translate_back_reference(translation *t) {
+    put(t->out, has_flags(&t->in, BASALT_REGEX_CASE_INSENSITIVE) ? "(?i:" : "(?:");
+    if (regex_reader_take(&t->in, "\\k<")) {
+        put(t->out, "\\k<");
+        copy_through(&t->in, '>', t->out);
+    } else {
+        int group = digit_after(&t->in, "\\");
+        t->in.offset += 2;
+        for (int digit; (digit = digit_after(&t->in, "")) >= 0 && 10 * group + digit <= t->group_count;) {
+            group = 10 * group + digit;
+            t->in.offset++;
+        }
+        basalt_buffer_format(t->out, "\\g{%d}", group);
+    }
+    put(t->out, ")");
+}
+
+/* Reads the letters of (?flags) or (?flags:, and says whether a group follows. */
+static bool read_flags(regex_reader *in) {
+    static const char letters[] = "idmsuxU";
+    static const uint32_t flags[] = {
+        BASALT_REGEX_CASE_INSENSITIVE,
+        BASALT_REGEX_UNIX_LINES,
+        BASALT_REGEX_MULTILINE,
+        BASALT_REGEX_DOTALL,
+        BASALT_REGEX_UNICODE_CASE,
+        BASALT_REGEX_COMMENTS,
+        BASALT_REGEX_UNICODE_CHARACTER_CLASS | BASALT_REGEX_UNICODE_CASE,
+    };
+    for (bool sets = true;;) {
+        int32_t next = regex_reader_next(in);
+        if (next == ')' || next == ':') return next == ':';
+        const char *letter = regex_is_alphanumeric(next) ? strchr(letters, next) : NULL;
+        if (letter != NULL) {
+            in->flags = sets ? in->flags | flags[letter - letters] : in->flags & ~flags[letter - letters];
+        } else if (next == '-' && sets) {
+            sets = false;
+        } else {
+            regex_reader_fail(in, BASALT_INVALID, "a kind of group or a flag is unknown");
+            return false;
+        }
+    }
+}
+
+/* Starts after the parenthesis. False if it only set flags. */
+static bool open_group(translation *t) {
+    static const char *const kinds[] = {"?=", "?!", "?<=", "?<!", "?>"};
+    for (size_t i = 0; i < BASALT_COUNT_OF(kinds); i++) {
+        if (!regex_reader_take(&t->in, kinds[i])) continue;
+        basalt_buffer_format(t->out, "(%s", kinds[i]);
+        return true;
+    }
+    if (regex_reader_take(&t->in, "?<")) {
+        put(t->out, "(?<");
+        copy_through(&t->in, '>', t->out);
+        t->group_count++;
+    } else if (regex_reader_take(&t->in, "?")) {
+        if (!read_flags(&t->in)) return false;
+        put(t->out, "(?:");
+    } else {
+        put(t->out, "(");
+        t->group_count++;
+    }
+    return true;
+}
+
+static void translate_sequence(translation *t, int depth);
+
+static void translate_group(translation *t, int depth) {
+    uint32_t outer_flags = t->in.flags;
+    if (!check_nesting(&t->in, depth) || !open_group(t)) return;
+    translate_sequence(t, depth);
+    if (!regex_reader_take(&t->in, ")")) regex_reader_fail(&t->in, BASALT_INVALID, "a ( is never closed");
+    put(t->out, ")");
+    t->in.flags = outer_flags;
+}
+
+static bool translate_fixed_syntax(translation *t) {
+    for (size_t i = 0; i < BASALT_COUNT_OF(replacements); i++) {
+        if (!has_flags(&t->in, replacements[i].flags) || !regex_reader_take(&t->in, replacements[i].java))
+            continue;
+        put(t->out, replacements[i].pcre);
+        return true;
+    }
+    return false;
+}
+
+static void translate_repeat(translation *t) {
+    /* After a parenthesis, PCRE2 would take it for the start of one of its own constructs. */
+    bool follows_nothing = t->out->size == 0 || t->out->data[t->out->size - 1] == '(';
+    basalt_buffer_u8(t->out, (uint8_t)regex_reader_next(&t->in));
+    if (follows_nothing) regex_reader_fail(&t->in, BASALT_INVALID, "a repeat follows nothing");
+}
+
+static void translate_element(translation *t, int depth) {
+    regex_reader *in = &t->in;
+    if (regex_reader_take(in, "\\b{g}")) {
+        regex_reader_fail(in, BASALT_UNSUPPORTED, "\\b{g} is not supported");
+    } else if (regex_reader_take(in, "(")) {
+        translate_group(t, depth + 1);
+    } else if (regex_reader_take(in, "[")) {
+        translate_class(in, depth + 1, t->out);
+    } else if (digit_after(in, "{") >= 0) {
+        basalt_buffer_u8(t->out, (uint8_t)regex_reader_next(in));
+        copy_through(in, '}', t->out);
+    } else if (regex_reader_sees(in, "*") || regex_reader_sees(in, "+") || regex_reader_sees(in, "?")) {
+        translate_repeat(t);
+    } else if (regex_reader_take(in, "{")) {
+        regex_reader_fail(in, BASALT_INVALID, "a { starts no count");
+    } else if (digit_after(in, "\\") > 0 || regex_reader_sees(in, "\\k<")) {
+        translate_back_reference(t);
+    } else if (!translate_fixed_syntax(t)) {
+        translate_item(in, t->out);
+    }
+}
+
+/* Stops at the end, or before a closing parenthesis. */
+static void translate_sequence(translation *t, int depth) {
+    while (regex_reader_has_more(&t->in) && !regex_reader_sees(&t->in, ")")) {
+        translate_element(t, depth);
+    }
+}
+
+basalt_status regex_translate(basalt_slice pattern, uint32_t flags, basalt_buffer *out, basalt_error *err) {
+    if (flags & ~KNOWN_FLAGS) return basalt_fail(err, BASALT_INVALID, "flags 0x%x are unknown", flags);
+    if (flags & BASALT_REGEX_CANON_EQ)
+        return basalt_fail(err, BASALT_UNSUPPORTED, "CANON_EQ is not supported");
+    if (flags & BASALT_REGEX_UNICODE_CHARACTER_CLASS) flags |= BASALT_REGEX_UNICODE_CASE;
+
+    translation t = {.in = {.pattern = pattern, .flags = flags, .is_quoting = flags & BASALT_REGEX_LITERAL},
+                     .out = out};
+    basalt_buffer_reserve(out, pattern.size);
+    translate_sequence(&t, 0);
+    if (regex_reader_take(&t.in, ")")) regex_reader_fail(&t.in, BASALT_INVALID, "a ) closes nothing");
+    if (t.in.failure.status == BASALT_OK) return BASALT_OK;
+    return basalt_fail(err, t.in.failure.status, "%s", t.in.failure.message);
+}
