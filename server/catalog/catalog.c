@@ -155,6 +155,14 @@ catalog_state *catalog_current(catalog *c) {
     return state;
 }
 
+basalt_status catalog_find_table(catalog *c, table_name name, catalog_table **out, basalt_error *err) {
+    pthread_rwlock_rdlock(&c->current_lock);
+    basalt_status rc = catalog_state_find_table(c->current, name, out, err);
+    if (rc == BASALT_OK) catalog_table_ref(*out);
+    pthread_rwlock_unlock(&c->current_lock);
+    return rc;
+}
+
 basalt_status catalog_find_region(catalog *c, basalt_slice name, region **out, basalt_error *err) {
     const catalog_region *entry;
     pthread_rwlock_rdlock(&c->current_lock);

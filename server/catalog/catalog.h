@@ -34,6 +34,9 @@ const char *catalog_cluster_id(const catalog *c);
 /* The newest state. Release it with catalog_state_unref(). */
 catalog_state *catalog_current(catalog *c);
 
+/* Finds a table in the newest state, enabled or not. Release it with catalog_table_unref(). */
+basalt_status catalog_find_table(catalog *c, table_name name, catalog_table **out, basalt_error *err);
+
 /* Finds a region by its full or encoded name, in constant time. Release it with region_unref().
  * BASALT_NOT_SERVING if there is none, or if its table is disabled. hbase:meta has no `region`, and gives
  * BASALT_INVALID: a caller that only reads asks meta_is_region() first. */

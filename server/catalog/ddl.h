@@ -1,6 +1,7 @@
 /* ddl.h: changes to namespaces and tables. Each is one step of the catalog's manifest: durable and in force
  * when it returns, and after a failure or a power cut either whole or absent. They wait for the disk and for
- * each other, so they are not for a loop's thread. No argument is kept. hbase:meta cannot be changed. */
+ * each other, so they are not for a loop's thread. No argument is kept. hbase:meta cannot be changed.
+ * Where the status says what is wrong with a table, the message is its bare name, as clients expect. */
 #ifndef BASALT_SERVER_CATALOG_DDL_H
 #define BASALT_SERVER_CATALOG_DDL_H
 

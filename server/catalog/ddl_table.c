@@ -28,8 +28,7 @@ static basalt_status find_in_state(catalog_change *change, table_name name, bool
                                    basalt_error *err) {
     basalt_status rc = table_change_find(change, name, out, err);
     if (rc != BASALT_OK || (*out)->enabled == enabled) return rc;
-    if (enabled) return basalt_fail(err, BASALT_TABLE_DISABLED, "table \"%s\" is disabled", (*out)->name);
-    return basalt_fail(err, BASALT_TABLE_ENABLED, "table \"%s\" is enabled", (*out)->name);
+    return basalt_fail(err, enabled ? BASALT_TABLE_DISABLED : BASALT_TABLE_ENABLED, "%s", (*out)->name);
 }
 
 /* A failure loses nothing that the log holds, and the table is disabled all the same. */

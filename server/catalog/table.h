@@ -15,7 +15,7 @@ typedef struct {
     region_spec spec;
     uint64_t name_id;  /* The id that clients see: a time of creation, in milliseconds. */
     basalt_slice name; /* In full. */
-    const catalog_table *table;
+    catalog_table *table;
 } catalog_region;
 
 struct catalog_table {
@@ -39,6 +39,9 @@ static inline region *catalog_region_store(const catalog_region *entry) {
     return entry->table->regions[entry - entry->table->entries];
 }
 
+catalog_table *catalog_table_ref(catalog_table *table);
+void catalog_table_unref(catalog_table *table);
+
 /* The rest is for the catalog's own use. */
 
 /* A deep copy of `draft`, with one reference, and with its schema, names and end keys worked out. `regions`
@@ -46,7 +49,5 @@ static inline region *catalog_region_store(const catalog_region *entry) {
  * rule. */
 basalt_status catalog_table_new(const catalog_table *draft, catalog_table **out, basalt_error *err);
 catalog_table *catalog_table_new_meta(int64_t now_ms);
-catalog_table *catalog_table_ref(catalog_table *table);
-void catalog_table_unref(catalog_table *table);
 
 #endif

@@ -1,0 +1,33 @@
+/* AdminService: one server and its regions. */
+#include "server/rpc/master_handlers.h"
+
+static basalt_status get_server_info(rpc_call *call, const void *request, void *response, basalt_error *err) {
+    (void)request, (void)err;
+    Pb__GetServerInfoResponse *out = response;
+    out->info = basalt_message_new(&call->arena, &pb__server_info__descriptor);
+    out->info->server = rpc_server_name(call->server, &call->arena);
+    return BASALT_OK;
+}
+
+static const rpc_method methods[] = {
+    {"GetServerInfo", &pb__empty__descriptor, &pb__get_server_info_response__descriptor, get_server_info,
+     .on_worker = false},
+    {"GetRegionInfo", &pb__get_region_info_request__descriptor, &pb__get_region_info_response__descriptor,
+     admin_get_region_info, .on_worker = true},
+    {"GetOnlineRegion", &pb__empty__descriptor, &pb__get_online_region_response__descriptor,
+     admin_get_online_regions, .on_worker = true},
+    {"GetRegionLoad", &pb__get_region_load_request__descriptor, &pb__get_region_load_response__descriptor,
+     admin_get_region_loads, .on_worker = true},
+    {"FlushRegion", &pb__flush_region_request__descriptor, &pb__flush_region_response__descriptor,
+     admin_flush_region, .on_worker = true},
+    {"CompactRegion", &pb__compact_region_request__descriptor, &pb__empty__descriptor, admin_compact_region,
+     .on_worker = true},
+    {"SplitRegion", &pb__empty__descriptor, &pb__empty__descriptor, master_refuse_split_or_merge,
+     .on_worker = false},
+};
+
+const rpc_service admin_service = {
+    .name = "AdminService",
+    .methods = methods,
+    .method_count = BASALT_COUNT_OF(methods),
+};

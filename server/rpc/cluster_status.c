@@ -1,0 +1,191 @@
+/* What the server reports of itself and its regions. A disabled table's regions are not online. */
+#include "server/rpc/catalog_messages.h"
+#include "server/rpc/master_handlers.h"
+
+/* Tools choose their calls by the number at the front. */
+#define REPORTED_VERSION "2.6.4-basalt-" BASALT_SERVER_VERSION
+
+static region_stats stats_of(const catalog_region *entry) {
+    if (entry->table->is_meta) return (region_stats){.family_count = entry->table->schema->family_count};
+    return region_stats_of(catalog_region_store(entry));
+}
+
+static uint32_t whole_mib(uint64_t bytes) {
+    return (uint32_t)(bytes >> 20);
+}
+
+static Pb__RegionLoad *region_load(basalt_arena *arena, const catalog_region *entry) {
+    region_stats stats = stats_of(entry);
+    Pb__RegionLoad *load = basalt_message_new(arena, &pb__region_load__descriptor);
+    load->region = basalt_message_new(arena, &pb__region_specifier__descriptor);
+    BASALT_SET(load->region, type, PB__REGION_SPECIFIER__TYPE__NAME);
+    BASALT_SET(load->region, value, bytes_to_message(arena, entry->name));
+    BASALT_SET(load, stores, (uint32_t)stats.family_count);
+    BASALT_SET(load, store_files, (uint32_t)stats.file_count);
+    BASALT_SET(load, uncompressed_mb, whole_mib(stats.uncompressed_bytes));
+    BASALT_SET(load, store_file_mb, whole_mib(stats.file_bytes));
+    BASALT_SET(load, memstore_mb, whole_mib(stats.memtable_bytes));
+    BASALT_SET(load, read_requests, stats.read_requests);
+    BASALT_SET(load, write_requests, stats.write_requests);
+    BASALT_SET(load, data_locality, 1.0F); /* Every file is on this server's own disk. */
+    BASALT_SET(load, last_major_compaction_ms, (uint64_t)stats.last_major_compaction_ms);
+    return load;
+}
+
+/* Of the online regions of `only`, or of every table if that is NULL. */
+static Pb__RegionLoad **region_loads(basalt_arena *arena, const catalog_state *state, const table_name *only,
+                                     size_t *count) {
+    Pb__RegionLoad **loads = basalt_arena_zeroed(arena, state->region_count + 1, sizeof *loads);
+    *count = 0;
+    for (size_t i = 0; i < state->table_count; i++) {
+        const catalog_table *table = state->tables[i];
+        if (!table->enabled || (only != NULL && !table_name_equal(*only, table->descriptor.name))) continue;
+        for (size_t k = 0; k < table->region_count; k++) {
+            loads[(*count)++] = region_load(arena, &table->entries[k]);
+        }
+    }
+    return loads;
+}
+
+/* The report covers the time since the server started. */
+static Pb__ServerLoad *server_load(rpc_call *call, const catalog_state *state) {
+    Pb__ServerLoad *load = basalt_message_new(&call->arena, &pb__server_load__descriptor);
+    load->region_loads = region_loads(&call->arena, state, NULL, &load->n_region_loads);
+    uint64_t requests = 0;
+    for (size_t i = 0; i < load->n_region_loads; i++) {
+        requests += load->region_loads[i]->read_requests + load->region_loads[i]->write_requests;
+    }
+    uint64_t start_ms = call->server->address.start_code;
+    uint64_t now_ms = (uint64_t)engine_now_ms(call->server->engine);
+    BASALT_SET(load, total_requests, requests);
+    BASALT_SET(load, requests_per_second, now_ms > start_ms ? requests * 1000 / (now_ms - start_ms) : 0);
+    BASALT_SET(load, report_start_ms, start_ms);
+    BASALT_SET(load, report_end_ms, now_ms);
+
+    const memory_budget *memory = engine_memory(call->server->engine);
+    size_t used_bytes = 0;
+    for (memory_use use = 0; use < MEMORY_USES; use++) {
+        used_bytes += memory_used(memory, use);
+    }
+    BASALT_SET(load, used_memory_mb, whole_mib(used_bytes));
+    BASALT_SET(load, max_memory_mb, whole_mib(memory->total_bytes));
+    return load;
+}
+
+static void count_regions(basalt_arena *arena, const catalog_state *state, Pb__ClusterStatus *status) {
+    status->n_region_counts = state->table_count;
+    status->region_counts =
+        basalt_messages_new(arena, &pb__table_region_counts__descriptor, state->table_count);
+    for (size_t i = 0; i < state->table_count; i++) {
+        const catalog_table *table = state->tables[i];
+        Pb__RegionCounts *counts = basalt_message_new(arena, &pb__region_counts__descriptor);
+        counts->total = (uint32_t)table->region_count;
+        counts->open = table->enabled ? counts->total : 0;
+        counts->closed = counts->total - counts->open;
+        status->region_counts[i]->table = table_name_to_message(arena, table->descriptor.name);
+        status->region_counts[i]->counts = counts;
+    }
+}
+
+static Pb__Text *text_message(basalt_arena *arena, const char *text) {
+    Pb__Text *message = basalt_message_new(arena, &pb__text__descriptor);
+    message->text = basalt_arena_text(arena, basalt_slice_of_text(text));
+    return message;
+}
+
+basalt_status master_get_cluster_status(rpc_call *call, const void *request, void *response,
+                                        basalt_error *err) {
+    (void)request, (void)err;
+    basalt_arena *arena = &call->arena;
+    Pb__ClusterStatus *status = basalt_message_new(arena, &pb__cluster_status__descriptor);
+    status->version = text_message(arena, REPORTED_VERSION);
+    status->cluster_id = text_message(arena, catalog_cluster_id(call->server->catalog));
+    status->master = rpc_server_name(call->server, arena);
+    status->server_names = &status->master;
+    status->n_server_names = 1;
+    BASALT_SET(status, balancer_on, true);
+    status->live_servers = basalt_messages_new(arena, &pb__live_server__descriptor, 1);
+    status->n_live_servers = 1;
+    status->live_servers[0]->server = status->master;
+
+    catalog_state *state = catalog_current(call->server->catalog);
+    status->live_servers[0]->load = server_load(call, state);
+    count_regions(arena, state, status);
+    catalog_state_unref(state);
+    ((Pb__GetClusterStatusResponse *)response)->status = status;
+    return BASALT_OK;
+}
+
+/* The earliest of its regions' times, so 0 until every one has had a major compaction. */
+basalt_status master_get_table_compaction_time(rpc_call *call, const void *request, void *response,
+                                               basalt_error *err) {
+    Pb__TimestampResponse *out = response;
+    catalog_table *table;
+    basalt_status rc = rpc_find_table(call, ((const Pb__TableRequest *)request)->table, &table, err);
+    if (rc != BASALT_OK) return rc == BASALT_NO_SUCH_TABLE ? BASALT_OK : rc;
+    for (size_t i = 0; i < table->region_count; i++) {
+        int64_t time_ms = stats_of(&table->entries[i]).last_major_compaction_ms;
+        if (i == 0 || time_ms < out->timestamp) out->timestamp = time_ms;
+    }
+    catalog_table_unref(table);
+    return BASALT_OK;
+}
+
+basalt_status master_get_region_compaction_time(rpc_call *call, const void *request, void *response,
+                                                basalt_error *err) {
+    const catalog_region *entry;
+    basalt_status rc =
+        rpc_find_region(call, ((const Pb__GetRegionInfoRequest *)request)->region, &entry, err);
+    if (rc != BASALT_OK) return rc == BASALT_NOT_SERVING ? BASALT_OK : rc;
+    ((Pb__TimestampResponse *)response)->timestamp = stats_of(entry).last_major_compaction_ms;
+    catalog_table_unref(entry->table);
+    return BASALT_OK;
+}
+
+static Pb__GetRegionInfoResponse__CompactionState compaction_state(region_stats stats) {
+    if (stats.compacting_major) return PB__GET_REGION_INFO_RESPONSE__COMPACTION_STATE__MAJOR;
+    if (stats.compacting) return PB__GET_REGION_INFO_RESPONSE__COMPACTION_STATE__MINOR;
+    return PB__GET_REGION_INFO_RESPONSE__COMPACTION_STATE__NONE;
+}
+
+basalt_status admin_get_region_info(rpc_call *call, const void *request, void *response, basalt_error *err) {
+    const Pb__GetRegionInfoRequest *in = request;
+    Pb__GetRegionInfoResponse *out = response;
+    const catalog_region *entry;
+    basalt_status rc = rpc_find_region(call, in->region, &entry, err);
+    if (rc != BASALT_OK) return rc;
+    out->region = region_to_message(&call->arena, entry);
+    if (in->compaction_state) BASALT_SET(out, compaction_state, compaction_state(stats_of(entry)));
+    BASALT_SET(out, splittable, false);
+    BASALT_SET(out, mergeable, false);
+    catalog_table_unref(entry->table);
+    return BASALT_OK;
+}
+
+basalt_status admin_get_online_regions(rpc_call *call, const void *request, void *response,
+                                       basalt_error *err) {
+    (void)request, (void)err;
+    Pb__GetOnlineRegionResponse *out = response;
+    catalog_state *state = catalog_current(call->server->catalog);
+    out->regions = basalt_arena_zeroed(&call->arena, state->region_count + 1, sizeof *out->regions);
+    for (size_t i = 0; i < state->table_count; i++) {
+        const catalog_table *table = state->tables[i];
+        for (size_t k = 0; table->enabled && k < table->region_count; k++) {
+            out->regions[out->n_regions++] = region_to_message(&call->arena, &table->entries[k]);
+        }
+    }
+    catalog_state_unref(state);
+    return BASALT_OK;
+}
+
+basalt_status admin_get_region_loads(rpc_call *call, const void *request, void *response, basalt_error *err) {
+    const Pb__GetRegionLoadRequest *in = request;
+    Pb__GetRegionLoadResponse *out = response;
+    table_name only;
+    basalt_status rc = in->table != NULL ? table_name_from_message(in->table, &only, err) : BASALT_OK;
+    if (rc != BASALT_OK) return rc;
+    catalog_state *state = catalog_current(call->server->catalog);
+    out->loads = region_loads(&call->arena, state, in->table != NULL ? &only : NULL, &out->n_loads);
+    catalog_state_unref(state);
+    return BASALT_OK;
+}

@@ -1,0 +1,130 @@
+/* Flushes and compactions that clients ask for. A flush covers all of a region's families, whichever it
+ * names. hbase:meta stores nothing, so for it there is nothing to do. */
+#include "common/escape.h"
+#include "server/rpc/catalog_messages.h"
+#include "server/rpc/master_handlers.h"
+#include "server/rpc/procedures.h"
+
+enum {
+    FLUSH_POLL_WINDOW_MS = 60000 /* A client gives up if its first poll takes longer. */
+};
+
+static basalt_status find_family_id(const catalog_table *table, basalt_slice family, uint32_t *id,
+                                    basalt_error *err) {
+    size_t index;
+    basalt_status rc = table_schema_find_family(table->schema, family, &index, err);
+    if (rc == BASALT_OK) *id = table->schema->families[index].id;
+    return rc;
+}
+
+static basalt_status flush_table(const catalog_table *table, basalt_error *err) {
+    if (!table->enabled) return basalt_fail(err, BASALT_TABLE_DISABLED, "%s", table->name);
+    basalt_status rc = BASALT_OK;
+    for (size_t i = 0; rc == BASALT_OK && !table->is_meta && i < table->region_count; i++) {
+        rc = region_flush(table->regions[i], err);
+    }
+    return rc;
+}
+
+basalt_status master_flush_table(rpc_call *call, const void *request, void *response, basalt_error *err) {
+    const Pb__FlushTableRequest *in = request;
+    catalog_table *table;
+    basalt_status rc = rpc_find_table(call, in->table, &table, err);
+    if (rc != BASALT_OK) return rc;
+    for (size_t i = 0; rc == BASALT_OK && i < in->n_families; i++) {
+        uint32_t id;
+        rc = find_family_id(table, basalt_slice_of_bytes(in->families[i]), &id, err);
+    }
+    if (rc == BASALT_OK) rc = flush_table(table, err);
+    if (rc == BASALT_OK) procedure_record(call, response);
+    catalog_table_unref(table);
+    return rc;
+}
+
+static basalt_status check_is_flush(const Pb__ProcedureDescription *procedure, basalt_error *err) {
+    if (procedure == NULL || procedure->signature == NULL) return rpc_missing(err, "procedure signature");
+    if (strcmp(procedure->signature, "flush-table-proc") != 0) {
+        return basalt_fail(err, BASALT_UNSUPPORTED, "procedure \"%s\" is not supported",
+                           basalt_show(basalt_slice_of_text(procedure->signature)).text);
+    }
+    return procedure->instance != NULL ? BASALT_OK : rpc_missing(err, "table name");
+}
+
+/* Java comes here after FlushTable has refused an unknown family, and must be refused again. */
+static basalt_status check_listed_families(rpc_call *call, const catalog_table *table,
+                                           const Pb__BytesPair *setting, basalt_error *err) {
+    if (!basalt_slice_is(basalt_slice_of_bytes(setting->name), "family")) return BASALT_OK;
+    basalt_slice list = basalt_slice_of_bytes(setting->value);
+    if (table_descriptor_find_family(&table->descriptor, list) != NULL)
+        return BASALT_OK; /* Commas and all. */
+    basalt_status rc = BASALT_OK;
+    for (char *rest = basalt_arena_text(&call->arena, list); rc == BASALT_OK && rest != NULL;) {
+        uint32_t id;
+        rc = find_family_id(table, basalt_slice_of_text(strsep(&rest, ",")), &id, err);
+    }
+    return rc;
+}
+
+basalt_status master_exec_procedure(rpc_call *call, const void *request, void *response, basalt_error *err) {
+    const Pb__ProcedureDescription *procedure = ((const Pb__ExecProcedureRequest *)request)->procedure;
+    basalt_status rc = check_is_flush(procedure, err);
+    if (rc != BASALT_OK) return rc;
+    catalog_table *table;
+    rc = catalog_find_table(call->server->catalog,
+                            table_name_parse(basalt_slice_of_text(procedure->instance)), &table, err);
+    if (rc != BASALT_OK) return rc;
+    for (size_t i = 0; rc == BASALT_OK && i < procedure->n_configuration; i++) {
+        rc = check_listed_families(call, table, procedure->configuration[i], err);
+    }
+    if (rc == BASALT_OK) rc = flush_table(table, err);
+    BASALT_SET((Pb__ExecProcedureResponse *)response, expected_timeout_ms, FLUSH_POLL_WINDOW_MS);
+    catalog_table_unref(table);
+    return rc;
+}
+
+/* The flush was over before ExecProcedure answered. */
+basalt_status master_is_procedure_done(rpc_call *call, const void *request, void *response,
+                                       basalt_error *err) {
+    (void)call;
+    Pb__IsProcedureDoneResponse *out = response;
+    out->procedure = ((const Pb__ExecProcedureRequest *)request)->procedure;
+    BASALT_SET(out, done, true);
+    return check_is_flush(out->procedure, err);
+}
+
+static basalt_status flush_region(region *store, const Pb__FlushRegionRequest *in,
+                                  Pb__FlushRegionResponse *out, basalt_error *err) {
+    region_stats before = region_stats_of(store);
+    bool is_due = !in->has_if_older_than_ms || (uint64_t)before.last_flush_ms < in->if_older_than_ms;
+    basalt_status rc = is_due ? region_flush(store, err) : BASALT_OK;
+    BASALT_SET(out, flushed, is_due && before.memtable_bytes > 0);
+    out->last_flush_ms = (uint64_t)region_stats_of(store).last_flush_ms;
+    return rc;
+}
+
+basalt_status admin_flush_region(rpc_call *call, const void *request, void *response, basalt_error *err) {
+    const Pb__FlushRegionRequest *in = request;
+    const catalog_region *entry;
+    basalt_status rc = rpc_find_region(call, in->region, &entry, err);
+    if (rc != BASALT_OK) return rc;
+    uint32_t family_id;
+    if (in->has_family) rc = find_family_id(entry->table, basalt_slice_of_bytes(in->family), &family_id, err);
+    if (rc == BASALT_OK && !entry->table->is_meta)
+        rc = flush_region(catalog_region_store(entry), in, response, err);
+    catalog_table_unref(entry->table);
+    return rc;
+}
+
+basalt_status admin_compact_region(rpc_call *call, const void *request, void *response, basalt_error *err) {
+    (void)response;
+    const Pb__CompactRegionRequest *in = request;
+    const catalog_region *entry;
+    basalt_status rc = rpc_find_region(call, in->region, &entry, err);
+    if (rc != BASALT_OK) return rc;
+    uint32_t family_id = 0;
+    if (in->has_family) rc = find_family_id(entry->table, basalt_slice_of_bytes(in->family), &family_id, err);
+    if (rc == BASALT_OK && !entry->table->is_meta)
+        region_request_compaction(catalog_region_store(entry), family_id, in->major);
+    catalog_table_unref(entry->table);
+    return rc;
+}

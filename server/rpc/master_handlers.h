@@ -1,0 +1,52 @@
+/* master_handlers.h: the handlers behind MasterService and AdminService, by the file that holds them. */
+#ifndef BASALT_SERVER_RPC_MASTER_HANDLERS_H
+#define BASALT_SERVER_RPC_MASTER_HANDLERS_H
+
+#include "proto/admin.pb-c.h"
+#include "proto/master.pb-c.h"
+#include "server/rpc/service.h"
+
+/* master_changes.c */
+rpc_handler master_create_namespace;
+rpc_handler master_modify_namespace;
+rpc_handler master_delete_namespace;
+rpc_handler master_create_table;
+rpc_handler master_enable_table;
+rpc_handler master_disable_table;
+rpc_handler master_delete_table;
+rpc_handler master_truncate_table;
+rpc_handler master_modify_table;
+rpc_handler master_add_family;
+rpc_handler master_modify_family;
+rpc_handler master_delete_family;
+
+/* master_listings.c */
+rpc_handler master_get_namespace;
+rpc_handler master_list_namespace_names;
+rpc_handler master_list_namespaces;
+rpc_handler master_get_table_names;
+rpc_handler master_get_tables;
+rpc_handler master_list_by_namespace; /* These two answer with names or schemas, by the response's type. */
+rpc_handler master_list_by_state;
+rpc_handler master_get_table_state;
+rpc_handler master_get_alter_status;
+
+/* maintenance.c */
+rpc_handler master_flush_table;
+rpc_handler master_exec_procedure;
+rpc_handler master_is_procedure_done;
+rpc_handler admin_flush_region;
+rpc_handler admin_compact_region;
+
+/* cluster_status.c */
+rpc_handler master_get_cluster_status;
+rpc_handler master_get_table_compaction_time;
+rpc_handler master_get_region_compaction_time;
+rpc_handler admin_get_region_info;
+rpc_handler admin_get_online_regions;
+rpc_handler admin_get_region_loads;
+
+/* master_service.c */
+rpc_handler master_refuse_split_or_merge;
+
+#endif
