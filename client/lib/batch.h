@@ -1,0 +1,65 @@
+/* batch.h: a call made of actions on rows. batch.c keeps their states, exchange.c carries them to servers and
+ * back, and batch_order.c keeps retries from reordering the writes to a row. */
+#ifndef BASALT_CLIENT_BATCH_H
+#define BASALT_CLIENT_BATCH_H
+
+#include "client/lib/call.h"
+#include "proto/client.pb-c.h"
+
+typedef enum {
+    BASALT_TASK_WAITING,
+    BASALT_TASK_SENT,
+    BASALT_TASK_DONE,
+} basalt_task_state;
+
+/* One of the caller's actions. */
+typedef struct {
+    basalt_call *call;
+    basalt_task_state state;
+    basalt_slice row;
+    Pb__Action *steps; /* A get, or mutations. */
+    size_t step_count;
+    Pb__Condition *condition;
+    size_t cells_offset;
+    size_t cells_size;
+    bool has_nonce;
+    bool unrepeatable;           /* Running it twice could do harm. */
+    bool in_doubt;               /* It was sent, and its reply was lost. */
+    const basalt_region *region; /* Only while it is being sent. */
+    basalt_outcome outcome;
+} basalt_task;
+
+typedef struct basalt_exchange basalt_exchange;
+
+typedef struct {
+    basalt_task *tasks;
+    size_t task_count;
+    size_t unfinished_count;
+    basalt_buffer cells; /* Of all the mutations. */
+    basalt_exchange *exchanges;
+} basalt_batch;
+
+extern const basalt_call_kind basalt_batch_kind;
+
+static inline bool basalt_task_is_write(const basalt_task *task) {
+    return task->steps[0].mutation != NULL;
+}
+
+/* For a task whose outcome has been filled in. The call ends with its last task. */
+void basalt_task_finish(basalt_task *task);
+void basalt_task_fail(basalt_task *task, const basalt_error *err);
+
+/* For a task that did not succeed: fails it, or has it wait for another attempt. */
+void basalt_task_setback(basalt_task *task, basalt_verdict verdict, const basalt_error *err);
+
+/* Sends tasks of one call, whose regions are set, all on one server and next to each other. Keeps the array.
+ */
+void basalt_exchange_start(basalt_task **tasks, size_t count);
+void basalt_exchanges_withdraw(basalt_batch *batch);
+
+void basalt_batch_keep_order(basalt_call *call, basalt_region_map *fresh);
+
+/* Fails the writes in doubt whose repetition could undo a later increment or append. */
+void basalt_batches_drop_unsafe_repeats(basalt_table *table);
+
+#endif

@@ -1,0 +1,76 @@
+/* A connection keeps the order of what is sent on it, and a table resumes its calls in order. These are the
+ * two cases that remain. */
+#include "client/lib/batch.h"
+
+#include <stdlib.h>
+
+#include "client/lib/table.h"
+#include "common/alloc.h"
+
+static bool is_same_destination(const basalt_region *old, const basalt_region *fresh) {
+    return old != NULL && !old->stale && old->server == fresh->server &&
+           old->start_code == fresh->start_code && basalt_slice_equal(old->name, fresh->name);
+}
+
+/* A write on its way to a region's old home will come back, and later writes must not reach the new one
+ * first. */
+void basalt_batch_keep_order(basalt_call *call, basalt_region_map *fresh) {
+    const basalt_batch *batch = call->state;
+    for (const basalt_task *task = batch->tasks; task < batch->tasks + batch->task_count; task++) {
+        if (task->state != BASALT_TASK_SENT || !basalt_task_is_write(task)) continue;
+        basalt_place place = {.row = task->row};
+        basalt_region *region = basalt_region_map_find(fresh, place);
+        if (region != NULL &&
+            !is_same_destination(basalt_region_map_find(&call->table->map, place), region)) {
+            region->stale = true;
+        }
+    }
+}
+
+/* By row, and the last started first. */
+static int compare_writes(const void *left, const void *right) {
+    const basalt_task *a = *(basalt_task *const *)left;
+    const basalt_task *b = *(basalt_task *const *)right;
+    int order = basalt_slice_compare(a->row, b->row);
+    if (order != 0) return order;
+    if (a->call != b->call) return a->call->sequence > b->call->sequence ? -1 : 1;
+    return (a < b) - (a > b);
+}
+
+static basalt_task **list_writes_in_doubt(const basalt_table *table, size_t *count) {
+    basalt_task **writes = NULL;
+    size_t capacity = 0;
+    for (basalt_link *link = table->calls.next; link != &table->calls; link = link->next) {
+        const basalt_call *call = BASALT_CONTAINER_OF(link, basalt_call, in_table);
+        if (call->kind != &basalt_batch_kind) continue;
+        const basalt_batch *batch = call->state;
+        for (basalt_task *task = batch->tasks; task < batch->tasks + batch->task_count; task++) {
+            if (task->state != BASALT_TASK_WAITING || !task->in_doubt || !basalt_task_is_write(task))
+                continue;
+            writes = basalt_grow(writes, &capacity, *count + 1, sizeof *writes);
+            writes[(*count)++] = task;
+        }
+    }
+    return writes;
+}
+
+/* Say that a put and then an increment both ran, and their replies were lost. Sent again, the put would run
+ * again, and the increment, known by its nonce, would not. */
+void basalt_batches_drop_unsafe_repeats(basalt_table *table) {
+    static const basalt_error unsafe = {
+        BASALT_IO,
+        "the write may or may not have happened, and repeating it could undo a later one to its row"};
+    size_t count = 0;
+    basalt_task **writes = list_writes_in_doubt(table, &count);
+    if (writes == NULL) return;
+    qsort(writes, count, sizeof *writes, compare_writes);
+    const basalt_task *later = NULL;
+    for (size_t i = 0; i < count; i++) {
+        if (writes[i]->has_nonce) {
+            later = writes[i];
+        } else if (later != NULL && basalt_slice_equal(later->row, writes[i]->row)) {
+            basalt_task_fail(writes[i], &unsafe);
+        }
+    }
+    free(writes);
+}

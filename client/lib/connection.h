@@ -1,0 +1,41 @@
+/* connection.h: requests to one service of one server, matched with their replies. The socket is opened when
+ * there is something to send, and again after it breaks. */
+#ifndef BASALT_CLIENT_CONNECTION_H
+#define BASALT_CLIENT_CONNECTION_H
+
+#include <poll.h>
+
+#include "basalt.h"
+#include "client/lib/protocol.h"
+
+enum {
+    BASALT_REQUEST_MAX_BYTES = 256 * 1024 * 1024,
+    BASALT_REPLY_MAX_BYTES = 1024 * 1024 * 1024,
+};
+
+typedef struct basalt_server basalt_server;
+typedef struct basalt_connection basalt_connection;
+
+typedef struct basalt_request {
+    /* Called once, unless the request is withdrawn, and never from inside basalt_connection_ask(). */
+    void (*on_reply)(struct basalt_request *request, const basalt_reply *reply);
+    basalt_connection *connection; /* NULL unless a reply is awaited. */
+    uint32_t id;
+    uint64_t end_offset; /* In the connection's stream of bytes. */
+} basalt_request;
+
+basalt_connection *basalt_connection_new(basalt_server *server, basalt_service service);
+void basalt_connection_free(basalt_connection *connection);
+
+/* Queues a request, and returns the room for its cells, which the caller fills at once. */
+uint8_t *basalt_connection_ask(basalt_connection *connection, basalt_request *request,
+                               const basalt_question *question);
+
+/* The request, if it was queued, is still sent, but its reply is ignored. */
+void basalt_request_withdraw(basalt_request *request);
+
+void basalt_connection_flush(basalt_connection *connection);
+struct pollfd basalt_connection_interest(const basalt_connection *connection);
+void basalt_connection_on_ready(basalt_connection *connection);
+
+#endif

@@ -1,0 +1,48 @@
+/* region_map.h: where a table's regions were when it was last looked up. A zeroed map is empty. */
+#ifndef BASALT_CLIENT_REGION_MAP_H
+#define BASALT_CLIENT_REGION_MAP_H
+
+#include "client/lib/server.h"
+#include "common/key_range.h"
+#include "proto/hbase.pb-c.h"
+
+typedef struct {
+    basalt_slice name;
+    uint64_t id;
+    basalt_key_range keys;
+    basalt_server *server; /* NULL while it has none. */
+    uint64_t start_code;
+    bool stale; /* Send nothing here before the next look-up. */
+} basalt_region;
+
+typedef struct {
+    basalt_arena arena;
+    basalt_region *regions; /* By first key. There are gaps while regions split or merge. */
+    size_t count;
+    size_t capacity;
+    bool has_state;
+    basalt_table_state state;
+} basalt_region_map;
+
+/* A row, or if `just_before` the place before it. Before the empty row comes the end of the table. */
+typedef struct {
+    basalt_slice row;
+    bool just_before;
+} basalt_place;
+
+/* Copies the region. Add them in order. */
+void basalt_region_map_add(basalt_region_map *map, const basalt_region *region);
+
+/* Adds what a row of hbase:meta says: a region, or the table's state. */
+basalt_status basalt_region_map_read(basalt_region_map *map, basalt_client *client, const basalt_row *row,
+                                     basalt_error *err);
+
+/* NULL in a gap. */
+basalt_region *basalt_region_map_find(const basalt_region_map *map, basalt_place place);
+
+void basalt_region_map_free(basalt_region_map *map);
+
+/* Borrows the region's name. */
+Pb__RegionSpecifier basalt_region_specifier(const basalt_region *region);
+
+#endif

@@ -1,0 +1,40 @@
+/* table.h: a table's cached regions, and its running calls in the order started. All retries pass through
+ * here: the region is marked stale, and after a pause that grows while trouble lasts the table is looked up
+ * again. Calls to its other regions go on meanwhile. */
+#ifndef BASALT_CLIENT_TABLE_H
+#define BASALT_CLIENT_TABLE_H
+
+#include "client/lib/lookup.h"
+
+#define BASALT_META_TABLE "hbase:meta"
+
+struct basalt_table {
+    basalt_client *client;
+    basalt_link in_client;
+    size_t references; /* Handles and calls. A client has one table of each name. */
+    char *name;        /* Without "default:". */
+    basalt_region_map map;
+    basalt_link calls;
+
+    basalt_link in_tables_to_locate;
+    basalt_lookup lookup;
+    uint64_t lookup_sequence; /* Of the last call started before the look-up. */
+    int64_t looked_up_ms;
+    int64_t pause_ms; /* From `looked_up_ms` to the next look-up. */
+};
+
+basalt_table *basalt_table_new(basalt_client *client, const char *name);
+
+/* Checks a table's name and splits it. The result borrows from `name`. */
+basalt_status basalt_table_name_parse(const char *name, Pb__TableName *out, basalt_error *err);
+
+/* The region to send to, valid until the client's next step. If NULL, wait to be resumed. */
+const basalt_region *basalt_table_route(basalt_table *table, basalt_place place);
+
+/* Reports that a request for `place` has to be repeated. Wait to be resumed. */
+void basalt_table_retry(basalt_table *table, basalt_place place, const basalt_error *cause);
+
+/* Starts the look-ups that are due, and acts on those that have ended. */
+void basalt_tables_locate(basalt_client *client);
+
+#endif
