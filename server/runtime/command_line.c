@@ -1,0 +1,116 @@
+#include "server/runtime/command_line.h"
+
+#include <getopt.h>
+#include <stdio.h>
+
+#include "common/escape.h"
+
+enum {
+    FLAG_SETTING = 256, /* Named like its setting, with hyphens. */
+    FLAG_SET,
+    FLAG_CONFIG,
+    FLAG_VERSION,
+    FLAG_HELP = 'h',
+    FLAG_LACKS_VALUE = ':',
+};
+
+static const struct option FLAGS[] = {
+    {"data", required_argument, NULL, FLAG_SETTING},
+    {"listen", required_argument, NULL, FLAG_SETTING},
+    {"port", required_argument, NULL, FLAG_SETTING},
+    {"zookeeper-port", required_argument, NULL, FLAG_SETTING},
+    {"advertise", required_argument, NULL, FLAG_SETTING},
+    {"threads", required_argument, NULL, FLAG_SETTING},
+    {"memory", required_argument, NULL, FLAG_SETTING},
+    {"config", required_argument, NULL, FLAG_CONFIG},
+    {"set", required_argument, NULL, FLAG_SET},
+    {"help", no_argument, NULL, FLAG_HELP},
+    {"version", no_argument, NULL, FLAG_VERSION},
+    {0},
+};
+
+static const char USAGE[] = "Usage: basaltd --data DIR [OPTION]...\n"
+                            "Serve the tables in DIR to Basalt and HBase clients.\n"
+                            "\n"
+                            "  --data DIR              the data directory, which is created if need be\n"
+                            "  --listen ADDRESS        the address to listen on\n"
+                            "  --port N                the RPC port; 0 picks a free one\n"
+                            "  --zookeeper-port N      the port on which HBase clients look for the server\n"
+                            "  --advertise HOST:PORT   the address that clients are told to dial\n"
+                            "  --threads N             event loops; 0 means one for each CPU, up to 8\n"
+                            "  --memory SIZE           the memory budget, such as 4GiB\n"
+                            "  --config FILE           read settings from FILE; flags override it\n"
+                            "  --set KEY=VALUE         set any setting\n"
+                            "  --help, --version\n"
+                            "\n"
+                            "Settings, which conf/basalt.conf explains, and their defaults:\n";
+
+void command_line_print_help(void) {
+    fputs(USAGE, stdout);
+    setting_description about;
+    for (size_t i = 0; settings_describe(i, &about); i++) {
+        if (about.default_value[0] != '\0') printf("  %-23s %s\n", about.name, about.default_value);
+    }
+}
+
+static basalt_status refuse(const char *problem, const char *argument, basalt_error *err) {
+    return basalt_fail(err, BASALT_INVALID, "%s \"%s\"", problem,
+                       basalt_show(basalt_slice_of_text(argument)).text);
+}
+
+static basalt_status set_by_flag(settings *s, const char *flag, const char *value, basalt_error *err) {
+    char *name = basalt_arena_text(&s->arena, basalt_slice_of_text(flag));
+    for (char *hyphen; (hyphen = strchr(name, '-')) != NULL;) {
+        *hyphen = '_';
+    }
+    return settings_set(s, name, value, err);
+}
+
+static basalt_status set_by_pair(settings *s, const char *pair, basalt_error *err) {
+    const char *equals = strchr(pair, '=');
+    if (equals == NULL) return refuse("expected KEY=VALUE after --set, not", pair, err);
+    const char *name = basalt_arena_text(&s->arena, basalt_slice_of(pair, (size_t)(equals - pair)));
+    return settings_set(s, name, equals + 1, err);
+}
+
+/* Takes either the files or all the rest. */
+static basalt_status take_flags(int argc, char **argv, bool files, settings *s, command *out,
+                                basalt_error *err) {
+    optind = 0;
+    for (basalt_status rc = BASALT_OK; rc == BASALT_OK;) {
+        const char *argument = argv[optind > 0 ? optind : 1];
+        int index = 0;
+        switch (getopt_long(argc, argv, "+:h", FLAGS, &index)) {
+        case -1:
+            return optind < argc ? refuse("unexpected argument", argv[optind], err) : BASALT_OK;
+        case FLAG_CONFIG:
+            if (files) rc = settings_read_file(s, optarg, err);
+            break;
+        case FLAG_SETTING:
+            if (!files) rc = set_by_flag(s, FLAGS[index].name, optarg, err);
+            break;
+        case FLAG_SET:
+            if (!files) rc = set_by_pair(s, optarg, err);
+            break;
+        case FLAG_HELP:
+            *out = COMMAND_HELP;
+            break;
+        case FLAG_VERSION:
+            *out = COMMAND_VERSION;
+            break;
+        case FLAG_LACKS_VALUE:
+            return refuse("no value after option", argument, err);
+        default:
+            return refuse("unrecognized option", argument, err);
+        }
+    }
+    return err->status;
+}
+
+basalt_status command_line_parse(int argc, char **argv, settings *s, command *out, basalt_error *err) {
+    *out = COMMAND_SERVE;
+    basalt_status rc = take_flags(argc, argv, true, s, out, err);
+    if (rc == BASALT_OK) rc = take_flags(argc, argv, false, s, out, err);
+    if (rc != BASALT_OK || *out != COMMAND_SERVE || s->data[0] != '\0') return rc;
+    return basalt_fail(err, BASALT_INVALID, "no data directory: give one with --data DIR");
+}
