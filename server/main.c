@@ -1,0 +1,100 @@
+/* basaltd: opens each layer in turn, serves until it is told to stop, and closes them in reverse. */
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+#include "server/fs/posix_fs.h"
+#include "server/rpc/server.h"
+#include "server/runtime/command_line.h"
+#include "server/runtime/log.h"
+
+enum {
+    EXIT_USAGE = 2
+};
+
+static void prepare_process(const settings *s) {
+    log_set_level((log_level)s->log_level);
+    /* With these ignored, a lost client and a file over its quota are errors like any other. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+}
+
+static engine_options engine_options_of(const settings *s) {
+    engine_options options = engine_default_options();
+    options.flush_bytes = s->flush_bytes;
+    options.file_bytes = s->file_bytes;
+    options.log_bytes = s->log_bytes;
+    options.log_segment_bytes = s->log_segment_bytes;
+    options.log_sync_interval_ms = s->log_sync_interval_ms;
+    options.delete_grace_ms = s->delete_grace_ms;
+    options.max_cell_bytes = s->max_cell_bytes;
+    options.max_row_bytes = s->max_row_bytes;
+    options.compaction_threads = s->compaction_threads;
+    return options;
+}
+
+static basalt_status serve_catalog(const settings *s, catalog *tables, basalt_error *err) {
+    rpc_server *server;
+    basalt_status rc = rpc_server_open(s, tables, &server, err);
+    if (rc != BASALT_OK) return rc;
+    rpc_server_addresses at = rpc_server_addresses_of(server);
+    printf("ready port=%u zookeeper_port=%u listen=%s advertise=%s:%u\n", at.port, at.zookeeper_port,
+           s->listen, at.advertised.host, at.advertised.port);
+    fflush(stdout);
+    rpc_server_run(server);
+    rpc_server_close(server);
+    return BASALT_OK;
+}
+
+static basalt_status serve_engine(const settings *s, engine *e, basalt_error *err) {
+    catalog *tables;
+    basalt_status rc = catalog_open(e, &tables, err);
+    if (rc != BASALT_OK) return rc;
+    rc = serve_catalog(s, tables, err);
+    if (rc == BASALT_OK) return catalog_close(tables, err);
+    catalog_abandon(tables);
+    return rc;
+}
+
+static basalt_status serve(const settings *s, basalt_error *err) {
+    prepare_process(s);
+    fs *disk;
+    basalt_status rc = posix_fs_open(s->data, &disk, err);
+    if (rc != BASALT_OK) return rc;
+    memory_budget memory = {.total_bytes = s->memory_bytes};
+    engine_options options = engine_options_of(s);
+    engine *e;
+    rc = engine_open(disk, &memory, &options, &e, err);
+    if (rc == BASALT_OK) {
+        rc = serve_engine(s, e, err);
+        engine_close(e);
+    }
+    posix_fs_close(disk);
+    return rc;
+}
+
+int main(int argc, char **argv) {
+    settings s;
+    settings_init(&s);
+    command wanted;
+    basalt_error err;
+    int status = EXIT_SUCCESS;
+    if (command_line_parse(argc, argv, &s, &wanted, &err) != BASALT_OK) {
+        fprintf(stderr, "basaltd: %s\nTry 'basaltd --help'.\n", err.message);
+        status = EXIT_USAGE;
+    } else if (wanted == COMMAND_HELP) {
+        command_line_print_help();
+    } else if (wanted == COMMAND_VERSION) {
+        puts("basaltd " BASALT_SERVER_VERSION);
+    } else if (serve(&s, &err) != BASALT_OK) {
+        fprintf(stderr, "basaltd: %s\n", err.message);
+        status = EXIT_FAILURE;
+    }
+    settings_free(&s);
+    return status;
+}

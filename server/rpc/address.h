@@ -1,0 +1,18 @@
+/* address.h: where the server listens, and what it tells clients to dial. */
+#ifndef BASALT_SERVER_RPC_ADDRESS_H
+#define BASALT_SERVER_RPC_ADDRESS_H
+
+#include <uv.h>
+
+#include "server/rpc/call.h"
+
+/* Listens on `host`, a name or a number. If *port is 0, it becomes the one that the system chose. */
+basalt_status address_listen(uv_tcp_t *socket, const char *host, uint16_t *port,
+                             uv_connection_cb on_connection, basalt_error *err);
+
+/* Fills in the host, which lives in `arena`, and the port. Where the `advertise` setting leaves them open,
+ * they are those listened on; for a server that listens everywhere, the host is the machine's name. */
+basalt_status address_advertised(const settings *s, uint16_t port, basalt_arena *arena, meta_server *out,
+                                 basalt_error *err);
+
+#endif

@@ -1,0 +1,94 @@
+/* ClientService: the reading and writing of rows. */
+#include "server/rpc/multi.h"
+#include "server/rpc/rows.h"
+#include "server/rpc/scan.h"
+#include "server/rpc/scanners.h"
+
+static basalt_status handle_get(rpc_call *call, const void *request, void *response, basalt_error *err) {
+    const Pb__GetRequest *in = request;
+    Pb__GetResponse *out = response;
+    if (in->get == NULL) return rpc_missing(err, "get");
+    region *r;
+    basalt_status rc = rows_find_region(call, in->region, &r, err);
+    if (rc != BASALT_OK) return rc;
+    /* Older clients look for a get's cells only in the message. */
+    bool in_block = call->peer.codec != CODEC_NONE && rpc_peer_is_at_least(call->peer, 1, 3);
+    rc = rows_get(call, r, in->get, in_block, &out->result, err);
+    rows_release_region(r);
+    return rc;
+}
+
+static basalt_status handle_mutate(rpc_call *call, const void *request, void *response, basalt_error *err) {
+    const Pb__MutateRequest *in = request;
+    Pb__MutateResponse *out = response;
+    if (in->mutation == NULL) return rpc_missing(err, "mutation");
+    size_t offset = 0;
+    located_mutation located;
+    region *r;
+    basalt_status rc = mutation_locate(call, in->mutation, &offset, &located, err);
+    if (rc == BASALT_OK) rc = rows_find_region(call, in->region, &r, err);
+    if (rc != BASALT_OK) return rc;
+
+    const change_request change = {
+        .mutations = &located,
+        .mutation_count = 1,
+        .condition = in->condition,
+        .nonce_group = in->nonce_group,
+        .in_block = call->peer.codec != CODEC_NONE,
+    };
+    change_outcome outcome;
+    rc = rows_change(call, r, &change, &outcome, err);
+    rows_release_region(r);
+    if (rc != BASALT_OK) return rc;
+    out->result = outcome.result;
+    if (in->condition != NULL || outcome.result == NULL) BASALT_SET(out, processed, outcome.applied);
+    return BASALT_OK;
+}
+
+static basalt_status refuse_bulk_load(rpc_call *call, const void *request, void *response,
+                                      basalt_error *err) {
+    (void)call, (void)request, (void)response;
+    return basalt_fail(err, BASALT_UNSUPPORTED, "bulk loading of HFiles is not supported");
+}
+
+static bool always(const void *request) {
+    (void)request;
+    return true;
+}
+
+static const rpc_method METHODS[] = {
+    {"Get", &pb__get_request__descriptor, &pb__get_response__descriptor, .handle = handle_get},
+    {"Mutate", &pb__mutate_request__descriptor, &pb__mutate_response__descriptor, handle_mutate,
+     .writes = always},
+    {"Multi", &pb__multi_request__descriptor, &pb__multi_response__descriptor, multi_handle,
+     .writes = multi_writes},
+    {"Scan", &pb__scan_request__descriptor, &pb__scan_response__descriptor, .handle = scan_handle},
+    {"ExecService", &pb__coprocessor_request__descriptor, &pb__empty__descriptor,
+     .handle = rpc_refuse_coprocessor},
+    {"ExecRegionServerService", &pb__coprocessor_request__descriptor, &pb__empty__descriptor,
+     .handle = rpc_refuse_coprocessor},
+    {"BulkLoadHFile", &pb__empty__descriptor, &pb__empty__descriptor, .handle = refuse_bulk_load},
+    {"PrepareBulkLoad", &pb__empty__descriptor, &pb__empty__descriptor, .handle = refuse_bulk_load},
+    {"CleanupBulkLoad", &pb__empty__descriptor, &pb__empty__descriptor, .handle = refuse_bulk_load},
+};
+
+static void *open_state(const rpc_context *server) {
+    return scanners_new(server);
+}
+
+static void tick_state(void *state) {
+    scanners_tick(state);
+}
+
+static void close_state(void *state) {
+    scanners_free(state);
+}
+
+const rpc_service client_service = {
+    .name = "ClientService",
+    .methods = METHODS,
+    .method_count = BASALT_COUNT_OF(METHODS),
+    .open = open_state,
+    .tick = tick_state,
+    .close = close_state,
+};

@@ -1,0 +1,74 @@
+/* connection.h: the sockets of one loop: reading, sending, backpressure and closing. What the bytes mean is a
+ * protocol's business. All of this runs on the loop's thread.
+ *
+ * Bytes are read into a buffer that the whole group shares, and handled where they lie. A connection keeps
+ * only what it could not handle yet, so an idle one holds no buffer. */
+#ifndef BASALT_SERVER_RPC_CONNECTION_H
+#define BASALT_SERVER_RPC_CONNECTION_H
+
+#include <sys/queue.h>
+
+#include "server/rpc/outbox.h"
+#include "server/runtime/memory.h"
+
+enum {
+    CONNECTION_READ_BYTES = 256 * 1024
+};
+
+typedef struct connection connection;
+
+typedef struct {
+    size_t state_bytes; /* Each connection gets this much, zeroed. */
+    /* Handles the message that starts `input`, and returns its size, or 0 to wait for more of it. A size past
+     * the end of `input` has the rest thrown away as it arrives. `input` is gone after the call. */
+    size_t (*consume)(connection *c, void *state, void *context, basalt_slice input);
+} connection_protocol;
+
+/* Set the first five, and zero the rest. */
+typedef struct {
+    uv_loop_t *uv;
+    memory_budget *memory;
+    uint64_t stall_timeout_ms;
+    atomic_size_t *open_count; /* Of the whole server. Lowered as each connection goes. */
+    void *context;             /* For the protocols. */
+
+    buffer_pool buffers;
+    basalt_buffer shared_input;
+    LIST_HEAD(, connection) all;
+    SLIST_HEAD(, connection) changed;
+} connection_group;
+
+/* Takes over `socket`. */
+void connection_open(connection_group *group, int socket, const connection_protocol *protocol);
+
+/* Where to append a reply. Valid until the next call on the connection. */
+basalt_buffer *connection_output(connection *c);
+
+/* Queues `bytes` after that, and leaves the buffer empty. */
+void connection_send(connection *c, basalt_buffer *bytes);
+
+/* For a call that outlives its `consume`: keeps the connection and its state alive, and counts the call's
+ * memory against it. A connection that holds too much is not read. */
+void connection_hold(connection *c, size_t bytes);
+void connection_release(connection *c, size_t bytes);
+
+/* While it is throttled, nothing more is consumed. */
+void connection_throttle(connection *c, bool throttled);
+
+/* Consumes nothing more, and closes once every hold is released and the output is sent. */
+void connection_finish(connection *c);
+
+/* Sends what has been queued, and resumes or closes connections that are due to. False if none had changed.
+ */
+bool connection_group_settle(connection_group *group);
+
+/* Closes connections that have stalled, and frees spare memory. Call it about once a second. */
+void connection_group_tick(connection_group *group);
+
+/* Finishes every connection, with little patience for slow clients. */
+void connection_group_finish(connection_group *group);
+
+/* The group must have no connection left. */
+void connection_group_free(connection_group *group);
+
+#endif

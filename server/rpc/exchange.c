@@ -1,0 +1,114 @@
+#include "server/rpc/exchange.h"
+
+#include "common/alloc.h"
+#include "common/escape.h"
+#include "common/frame.h"
+#include "server/runtime/log.h"
+
+enum {
+    KEPT_CELLS_MAX_BYTES = 32 * 1024
+};
+
+static void record_failure(exchange *x, const basalt_error *err) {
+    x->failure = rpc_take_exception(&x->call, err->status);
+    x->failure_text = basalt_exception_text(&x->call.arena, x->failure, err);
+    x->call.cells.size = 0;
+}
+
+static basalt_status decode_request(exchange *x, const rpc_service *service,
+                                    const basalt_request_frame *frame, basalt_error *err) {
+    const char *name = frame->header->method_name != NULL ? frame->header->method_name : "";
+    x->method = dispatch_find_method(service, name);
+    if (x->method == NULL) {
+        return basalt_fail(err, BASALT_UNSUPPORTED, "unknown method \"%s\" of service \"%s\"",
+                           basalt_show(basalt_slice_of_text(name)).text, service->name);
+    }
+    if (!frame->header->request_param) return rpc_missing(err, "message");
+    x->request = basalt_message_unpack(&x->call.arena, x->method->request, frame->message);
+    if (x->request == NULL) {
+        return basalt_fail(err, BASALT_INVALID,
+                           "the request of method \"%s\" is malformed, or has too many fields", name);
+    }
+    x->call.request_cells = frame->cells;
+    x->call.timeout_ms = frame->header->timeout_ms;
+    return BASALT_OK;
+}
+
+bool exchange_decode(exchange *x, const open_service *target, basalt_slice frame_body) {
+    basalt_error err;
+    basalt_request_frame frame;
+    basalt_status rc = basalt_frame_parse_request(frame_body, &x->call.arena, &frame, &err);
+    x->id = frame.header != NULL ? frame.header->call_id : BASALT_NO_CALL_ID;
+    x->call.service_state = target->state;
+    if (rc == BASALT_OK) rc = decode_request(x, target->service, &frame, &err);
+    if (rc == BASALT_OK) return true;
+    if (frame.header == NULL) x->call.exception = BASALT_EXCEPTION_FATAL_CONNECTION;
+    record_failure(x, &err);
+    return false;
+}
+
+bool exchange_run(exchange *x, bool may_block) {
+    rpc_call *call = &x->call;
+    if (call->progress == NULL) {
+        x->response = basalt_message_new(&call->arena, x->method->response);
+        call->cells.size = 0;
+    }
+    call->may_block = may_block;
+    call->exception = BASALT_EXCEPTION_NONE;
+    basalt_error err;
+    basalt_status rc = x->method->handle(call, x->request, x->response, &err);
+    if (rc == BASALT_WOULD_BLOCK && !may_block) return false;
+    if (rc != BASALT_OK) record_failure(x, &err);
+    return true;
+}
+
+void exchange_leave_frame(exchange *x) {
+    if (!x->owns_request_cells)
+        x->call.request_cells = basalt_arena_copy(&x->call.arena, x->call.request_cells);
+    x->owns_request_cells = true;
+}
+
+size_t exchange_memory_bytes(const exchange *x) {
+    return sizeof *x + x->call.arena.held_bytes + x->call.scratch.held_bytes + x->call.cells.size;
+}
+
+static void send_exception(connection *to, uint32_t call_id, basalt_exception exception, const char *text) {
+    Pb__ExceptionResponse response = PB__EXCEPTION_RESPONSE__INIT;
+    response.class_name = (char *)basalt_exception_class(exception);
+    response.text = (char *)text;
+    BASALT_SET(&response, do_not_retry, basalt_exception_is_final(exception));
+    basalt_frame_append_exception(connection_output(to), call_id, &response);
+    log_event(LOG_LEVEL_DEBUG, "call failed: %s", text);
+    if (exception == BASALT_EXCEPTION_FATAL_CONNECTION) connection_finish(to);
+}
+
+void exchange_reply(exchange *x, connection *to) {
+    if (x->failure != BASALT_EXCEPTION_NONE) {
+        send_exception(to, x->id, x->failure, x->failure_text);
+        return;
+    }
+    basalt_frame_append_response(connection_output(to), x->id, x->response, x->call.cells.size);
+    connection_send(to, &x->call.cells);
+}
+
+void exchange_refuse(connection *to, uint32_t call_id, basalt_exception exception, const basalt_error *err) {
+    basalt_arena arena = {0};
+    send_exception(to, call_id, exception, basalt_exception_text(&arena, exception, err));
+    basalt_arena_free(&arena);
+}
+
+void exchange_clear(exchange *x, buffer_pool *buffers) {
+    rpc_call *call = &x->call;
+    basalt_arena_reset(&call->arena);
+    basalt_arena_reset(&call->scratch);
+    if (call->cells.capacity > KEPT_CELLS_MAX_BYTES) buffer_pool_give(buffers, &call->cells);
+    call->cells.size = 0;
+    *x = (exchange){.call = {.arena = call->arena, .scratch = call->scratch, .cells = call->cells}};
+}
+
+void exchange_free(exchange *x) {
+    basalt_arena_free(&x->call.arena);
+    basalt_arena_free(&x->call.scratch);
+    basalt_buffer_free(&x->call.cells);
+    free(x);
+}

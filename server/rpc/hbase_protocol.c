@@ -1,0 +1,198 @@
+/* The life of a connection on the RPC port: a preamble, a header, then requests. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "common/escape.h"
+#include "common/frame.h"
+#include "proto/registry.pb-c.h"
+#include "server/rpc/loop.h"
+
+enum {
+    MAGIC_BYTES = 4,
+    AUTH_KERBEROS = 0x51,
+    AUTH_TOKEN = 0x52,
+    SASL_FAILURE = 1,
+    HEADER_MAX_BYTES = 64 * 1024, /* Of a connection. */
+};
+
+typedef struct {
+    enum {
+        EXPECT_PREAMBLE,
+        EXPECT_HEADER,
+        EXPECT_REQUESTS,
+    } stage;
+    caller client;
+} session;
+
+/* Clients before 2.6 pass on the text only of this class, and not of its more exact kinds. */
+static void refuse_connection(connection *c, const basalt_error *err) {
+    exchange_refuse(c, BASALT_NO_CALL_ID, BASALT_EXCEPTION_FATAL_CONNECTION, err);
+}
+
+static void append_sasl_text(basalt_buffer *out, const char *text) {
+    basalt_buffer_be32(out, (uint32_t)strlen(text));
+    basalt_buffer_append(out, basalt_slice_of_text(text));
+}
+
+/* Such a client reads SASL's framing, not ours. */
+static void refuse_sasl(connection *c) {
+    basalt_buffer *out = connection_output(c);
+    basalt_buffer_be32(out, SASL_FAILURE);
+    append_sasl_text(out, basalt_exception_class(BASALT_EXCEPTION_BAD_AUTH));
+    append_sasl_text(out, "Kerberos and token authentication are not supported");
+}
+
+static void refuse_preamble(connection *c, basalt_slice preamble) {
+    basalt_slice magic = basalt_slice_of(preamble.data, MAGIC_BYTES);
+    uint8_t version = preamble.data[MAGIC_BYTES];
+    uint8_t auth = preamble.data[MAGIC_BYTES + 1];
+    basalt_error err;
+    if (!basalt_slice_equal(magic, basalt_slice_of(BASALT_PREAMBLE, MAGIC_BYTES))) {
+        basalt_error_set(&err, BASALT_INVALID, "bad preamble: expected \"HBas\" but received \"%s\"",
+                         basalt_show(magic).text);
+        refuse_connection(c, &err);
+    } else if (version != 0) {
+        basalt_error_set(&err, BASALT_UNSUPPORTED, "RPC version %u is not supported", version);
+        exchange_refuse(c, BASALT_NO_CALL_ID, BASALT_EXCEPTION_WRONG_VERSION, &err);
+    } else if (auth == AUTH_KERBEROS || auth == AUTH_TOKEN) {
+        refuse_sasl(c);
+    } else {
+        basalt_error_set(&err, BASALT_UNSUPPORTED, "unknown authentication method %u", auth);
+        exchange_refuse(c, BASALT_NO_CALL_ID, BASALT_EXCEPTION_BAD_AUTH, &err);
+    }
+    connection_finish(c);
+}
+
+static size_t consume_preamble(connection *c, session *s, const loop_context *loop, basalt_slice input) {
+    if (input.size < BASALT_PREAMBLE_BYTES) return 0;
+    basalt_slice preamble = basalt_slice_of(input.data, BASALT_PREAMBLE_BYTES);
+    if (basalt_slice_equal(preamble, basalt_slice_of(BASALT_PREAMBLE, BASALT_PREAMBLE_BYTES))) {
+        s->stage = EXPECT_HEADER;
+    } else if (basalt_slice_is(preamble, "Regist")) {
+        Pb__ClusterId id = PB__CLUSTER_ID__INIT;
+        id.cluster_id = (char *)catalog_cluster_id(loop->server->catalog);
+        basalt_frame_append_response(connection_output(c), BASALT_NO_CALL_ID, &id.base, 0);
+        connection_finish(c);
+    } else if (basalt_slice_is(preamble, "Securi")) {
+        const basalt_error err = {BASALT_UNSUPPORTED, "Kerberos is not supported"};
+        exchange_refuse(c, BASALT_NO_CALL_ID, BASALT_EXCEPTION_SECURITY_NOT_ENABLED, &err);
+    } else {
+        refuse_preamble(c, preamble);
+    }
+    return BASALT_PREAMBLE_BYTES;
+}
+
+static basalt_status refuse_by_name(const char *kind, const char *name, basalt_error *err) {
+    return basalt_fail(err, BASALT_UNSUPPORTED, "%s \"%s\" is not supported", kind,
+                       basalt_show(basalt_slice_of_text(name)).text);
+}
+
+/* The numbers have fields of their own only from 1.3 on. */
+static void read_version(const Pb__VersionInfo *info, rpc_peer *peer) {
+    peer->version_major = info->version_major;
+    peer->version_minor = info->version_minor;
+    if (info->has_version_major || info->version == NULL) return;
+    char *end;
+    peer->version_major = (uint32_t)strtoul(info->version, &end, 10);
+    if (*end == '.') peer->version_minor = (uint32_t)strtoul(end + 1, NULL, 10);
+}
+
+static basalt_status read_peer(const Pb__ConnectionHeader *header, rpc_peer *peer, basalt_error *err) {
+    *peer = (rpc_peer){.codec = CODEC_NONE};
+    if (header->version_info != NULL) read_version(header->version_info, peer);
+    if (header->codec_class == NULL || header->codec_class[0] == '\0') return BASALT_OK;
+    if (strcmp(header->codec_class, BASALT_CODEC_CLASS) == 0) peer->codec = CODEC_KEY_VALUE;
+    if (strcmp(header->codec_class, BASALT_CODEC_WITH_TAGS_CLASS) == 0)
+        peer->codec = CODEC_KEY_VALUE_WITH_TAGS;
+    if (peer->codec == CODEC_NONE) return refuse_by_name("cell codec", header->codec_class, err);
+    if (header->compressor_class == NULL) return BASALT_OK;
+    return refuse_by_name("cell block compressor", header->compressor_class, err);
+}
+
+static basalt_status admit(connection *c, session *s, const loop_context *loop,
+                           const Pb__ConnectionHeader *header, basalt_error *err) {
+    if (header == NULL) return basalt_fail(err, BASALT_INVALID, "malformed connection header");
+    const char *name = header->service_name != NULL ? header->service_name : "";
+    const open_service *target = dispatch_find_service(loop->services, name);
+    if (target == NULL) return refuse_by_name("service", name, err);
+    rpc_peer peer;
+    basalt_status rc = read_peer(header, &peer, err);
+    if (rc != BASALT_OK) return rc;
+    scheduler_add_caller(loop->calls, &s->client, c, target, peer);
+    s->stage = EXPECT_REQUESTS;
+    return BASALT_OK;
+}
+
+static size_t consume_header(connection *c, session *s, const loop_context *loop, basalt_slice input) {
+    size_t size = basalt_frame_size(input);
+    basalt_error err;
+    if (size > HEADER_MAX_BYTES) {
+        basalt_error_set(&err, BASALT_TOO_LARGE, "a connection header of %zu bytes is over the limit of %d",
+                         size, HEADER_MAX_BYTES);
+        refuse_connection(c, &err);
+        return size;
+    }
+    basalt_slice body;
+    if (!basalt_frame_take(&input, &body)) return 0;
+    basalt_arena arena = {0};
+    const Pb__ConnectionHeader *header =
+        basalt_message_unpack(&arena, &pb__connection_header__descriptor, body);
+    if (admit(c, s, loop, header, &err) != BASALT_OK) refuse_connection(c, &err);
+    basalt_arena_free(&arena);
+    return size;
+}
+
+/* Answers the call if its header has arrived, and otherwise the connection. */
+static void refuse_unread(connection *c, basalt_slice input, basalt_exception exception,
+                          const basalt_error *err) {
+    basalt_arena arena = {0};
+    basalt_request_frame frame;
+    basalt_frame_parse_request(basalt_slice_skip(input, BASALT_FRAME_PREFIX_BYTES), &arena, &frame, NULL);
+    if (frame.header != NULL) {
+        exchange_refuse(c, frame.header->call_id, exception, err);
+    } else {
+        refuse_connection(c, err);
+    }
+    basalt_arena_free(&arena);
+}
+
+/* A request's own bytes do not count, or one larger than the budget could never arrive. */
+static bool others_fill_the_budget(const loop_context *loop, size_t own_bytes) {
+    const memory_budget *memory = engine_memory(loop->server->engine);
+    return memory_used(memory, MEMORY_CALLS) > memory_limit(memory, MEMORY_CALLS) + own_bytes;
+}
+
+static size_t consume_request(connection *c, session *s, const loop_context *loop, basalt_slice input) {
+    size_t size = basalt_frame_size(input);
+    size_t body_size = size - BASALT_FRAME_PREFIX_BYTES;
+    uint64_t limit = loop->server->settings->max_request_bytes;
+    basalt_error err;
+    if (body_size > limit) {
+        basalt_error_set(&err, BASALT_TOO_LARGE,
+                         "a request of %zu bytes is over the limit of %" PRIu64 " (setting \"max_request\")",
+                         body_size, limit);
+        bool knows_class = rpc_peer_is_at_least(s->client.peer, 1, 3);
+        refuse_unread(c, input,
+                      knows_class ? BASALT_EXCEPTION_REQUEST_TOO_BIG : BASALT_EXCEPTION_DO_NOT_RETRY, &err);
+        connection_finish(c);
+        return size;
+    }
+    basalt_slice body;
+    if (basalt_frame_take(&input, &body)) {
+        scheduler_take_request(&s->client, body);
+        return size;
+    }
+    if (input.size < CONNECTION_READ_BYTES || !others_fill_the_budget(loop, input.size)) return 0;
+    basalt_error_set(&err, BASALT_BUSY, "the server has no memory now for a request of %zu bytes", body_size);
+    refuse_unread(c, input, BASALT_EXCEPTION_CALL_QUEUE_TOO_BIG, &err);
+    return size;
+}
+
+static size_t consume(connection *c, void *state, void *context, basalt_slice input) {
+    session *s = state;
+    if (s->stage == EXPECT_REQUESTS) return consume_request(c, s, context, input);
+    if (s->stage == EXPECT_HEADER) return consume_header(c, s, context, input);
+    return consume_preamble(c, s, context, input);
+}
+
+const connection_protocol hbase_protocol = {.state_bytes = sizeof(session), .consume = consume};

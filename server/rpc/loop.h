@@ -1,0 +1,43 @@
+/* loop.h: one thread that serves connections. These calls are for the thread that owns the server. */
+#ifndef BASALT_SERVER_RPC_LOOP_H
+#define BASALT_SERVER_RPC_LOOP_H
+
+#include "server/rpc/scheduler.h"
+
+enum {
+    LOOP_TICK_MS = 1000
+};
+
+typedef struct rpc_loop rpc_loop;
+
+/* What a loop's protocols get as their context. */
+typedef struct {
+    const rpc_context *server;
+    const dispatch *services;
+    scheduler *calls; /* Filled in by the loop. */
+} loop_context;
+
+extern const connection_protocol hbase_protocol;
+extern const connection_protocol zookeeper_protocol;
+
+/* `open_count` is lowered as each connection goes. */
+basalt_status loop_start(loop_context context, worker_pool *workers, atomic_size_t *open_count,
+                         rpc_loop **out, basalt_error *err);
+
+/* Takes over `socket`. */
+void loop_add_connection(rpc_loop *loop, int socket, const connection_protocol *protocol);
+
+/* Any thread may call. */
+void loop_read_point_moved(rpc_loop *loop);
+
+/* The thread ends once its calls are answered and its connections closed. */
+void loop_ask_to_stop(rpc_loop *loop);
+void loop_join(rpc_loop *loop);
+
+/* After loop_join(), when no worker or log thread can wake the loop any more. */
+void loop_free(rpc_loop *loop);
+
+/* Closes every handle of a libuv loop that is not running, and then the loop. */
+void loop_close_handles(uv_loop_t *uv);
+
+#endif

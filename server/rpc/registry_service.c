@@ -1,0 +1,76 @@
+/* ClientMetaService: how clients find the server without ZooKeeper. */
+#include "proto/registry.pb-c.h"
+#include "server/rpc/service.h"
+
+static basalt_status get_cluster_id(rpc_call *call, const void *request, void *response, basalt_error *err) {
+    (void)request, (void)err;
+    Pb__ClusterId *out = response;
+    out->cluster_id = (char *)catalog_cluster_id(call->server->catalog);
+    return BASALT_OK;
+}
+
+static basalt_status get_active_master(rpc_call *call, const void *request, void *response,
+                                       basalt_error *err) {
+    (void)request, (void)err;
+    Pb__GetActiveMasterResponse *out = response;
+    out->server = rpc_server_name(call->server, &call->arena);
+    return BASALT_OK;
+}
+
+static basalt_status get_masters(rpc_call *call, const void *request, void *response, basalt_error *err) {
+    (void)request, (void)err;
+    Pb__GetMastersResponse *out = response;
+    out->n_masters = 1;
+    out->masters = basalt_messages_new(&call->arena, &pb__master_entry__descriptor, 1);
+    out->masters[0]->server = rpc_server_name(call->server, &call->arena);
+    out->masters[0]->is_active = true;
+    return BASALT_OK;
+}
+
+static Pb__RegionInfo *meta_region_info(basalt_arena *arena) {
+    Pb__RegionInfo *info = basalt_message_new(arena, &pb__region_info__descriptor);
+    info->region_id = META_REGION_NAME_ID;
+    info->table = basalt_message_new(arena, &pb__table_name__descriptor);
+    BASALT_SET(info->table, space, basalt_bytes_of(basalt_slice_of_text(SYSTEM_NAMESPACE)));
+    BASALT_SET(info->table, qualifier, basalt_bytes_of(basalt_slice_of_text(META_QUALIFIER)));
+    return info;
+}
+
+static basalt_status get_meta_locations(rpc_call *call, const void *request, void *response,
+                                        basalt_error *err) {
+    (void)request, (void)err;
+    Pb__GetMetaRegionLocationsResponse *out = response;
+    out->n_locations = 1;
+    out->locations = basalt_messages_new(&call->arena, &pb__region_location__descriptor, 1);
+    out->locations[0]->region = meta_region_info(&call->arena);
+    out->locations[0]->server = rpc_server_name(call->server, &call->arena);
+    out->locations[0]->sequence = (int64_t)call->server->address.start_code;
+    return BASALT_OK;
+}
+
+static basalt_status get_bootstrap_nodes(rpc_call *call, const void *request, void *response,
+                                         basalt_error *err) {
+    (void)request, (void)err;
+    Pb__GetBootstrapNodesResponse *out = response;
+    out->n_servers = 1;
+    out->servers = basalt_arena_alloc(&call->arena, sizeof *out->servers);
+    out->servers[0] = rpc_server_name(call->server, &call->arena);
+    return BASALT_OK;
+}
+
+static const rpc_method METHODS[] = {
+    {"GetClusterId", &pb__empty__descriptor, &pb__cluster_id__descriptor, .handle = get_cluster_id},
+    {"GetActiveMaster", &pb__empty__descriptor, &pb__get_active_master_response__descriptor,
+     .handle = get_active_master},
+    {"GetMasters", &pb__empty__descriptor, &pb__get_masters_response__descriptor, .handle = get_masters},
+    {"GetMetaRegionLocations", &pb__empty__descriptor, &pb__get_meta_region_locations_response__descriptor,
+     .handle = get_meta_locations},
+    {"GetBootstrapNodes", &pb__empty__descriptor, &pb__get_bootstrap_nodes_response__descriptor,
+     .handle = get_bootstrap_nodes},
+};
+
+const rpc_service registry_service = {
+    .name = "ClientMetaService",
+    .methods = METHODS,
+    .method_count = BASALT_COUNT_OF(METHODS),
+};

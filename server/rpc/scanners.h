@@ -1,0 +1,58 @@
+/* scanners.h: the open scanners, which outlive calls and connections, and the ids of those lately closed.
+ * Any thread may call. */
+#ifndef BASALT_SERVER_RPC_SCANNERS_H
+#define BASALT_SERVER_RPC_SCANNERS_H
+
+#include <sys/queue.h>
+#include <uv.h>
+
+#include "server/rpc/call.h"
+
+typedef struct scanners scanners;
+
+typedef struct scanner {
+    uint64_t id;
+    basalt_arena arena; /* Holds the query. */
+    query asked;
+    region *source; /* NULL for hbase:meta. */
+    reader *rows;
+    uint32_t batch_size;
+    uint64_t max_result_bytes;
+    bool wants_cursor;
+    uint64_t next_call;
+    /* A row has ended, but all that the client has seen of it was marked partial. */
+    bool row_is_uncounted;
+
+    /* For the table's own use. */
+    uv_mutex_t lock; /* Guards all above, and `used_ms`. */
+    uint64_t used_ms;
+    size_t references; /* These two are guarded by the table's lock. */
+    LIST_ENTRY(scanner) in_bucket;
+    size_t charged_bytes;
+} scanner;
+
+scanners *scanners_new(const rpc_context *server);
+void scanners_free(scanners *all);
+
+/* Closes those whose lease has run out, and has the idle ones let go of old memtables if memory is short. */
+void scanners_tick(scanners *all);
+
+/* A zeroed scanner with a new id. It is the caller's own until scanners_add() succeeds. */
+scanner *scanner_new(scanners *all);
+void scanner_free(scanner *s);
+
+/* BASALT_BUSY if open scanners hold too much memory. */
+basalt_status scanners_add(scanners *all, scanner *s, basalt_error *err);
+
+/* Waits for any other call on that scanner, so it is not for a loop. NULL if there is no such scanner. */
+scanner *scanners_acquire(scanners *all, uint64_t id);
+
+/* Renews its lease, or closes it. */
+void scanners_release(scanners *all, scanner *s, bool close);
+
+/* Notes that a scanner is closing in good order. The note lasts one lease, or until 65,536 more have opened.
+ */
+void scanners_note_finished(scanners *all, const scanner *s);
+bool scanners_find_finished(scanners *all, uint64_t id, uint64_t *next_call);
+
+#endif

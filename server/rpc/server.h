@@ -1,0 +1,27 @@
+/* server.h: the front of the daemon: two ports, the loops and the workers. For the main thread. */
+#ifndef BASALT_SERVER_RPC_SERVER_H
+#define BASALT_SERVER_RPC_SERVER_H
+
+#include "server/catalog/meta.h"
+#include "server/runtime/settings.h"
+
+typedef struct rpc_server rpc_server;
+
+typedef struct {
+    uint16_t port;
+    uint16_t zookeeper_port;
+    meta_server advertised;
+} rpc_server_addresses;
+
+/* Listens, and from here on catches SIGTERM and SIGINT. Both arguments must outlive the server. */
+basalt_status rpc_server_open(const settings *s, catalog *tables, rpc_server **out, basalt_error *err);
+
+rpc_server_addresses rpc_server_addresses_of(const rpc_server *server);
+
+/* Accepts connections until one of those signals comes. */
+void rpc_server_run(rpc_server *server);
+
+/* Stops listening, answers the calls in flight, and lets go of all that it holds of the catalog. */
+void rpc_server_close(rpc_server *server);
+
+#endif
