@@ -15,7 +15,7 @@ enum {
     PATTERN_MAX_BYTES = 64 * 1024,
     UNMETERED_MAX_BYTES = 2048,
     UNMETERED_STEPS = 256 * 1024, /* Shared out among the subject's positions. */
-    METERED_STEPS = 1000 * 1000,
+    METERED_STEPS = 4 * 1000 * 1000,
     METERED_STEPS_PER_BYTE = 32,
     BYTES_RUN_PER_STEP = 16,
     STACK_MIN_BYTES = 32 * 1024,

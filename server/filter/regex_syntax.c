@@ -316,10 +316,16 @@ static void translate_element(translation *t, int depth) {
     }
 }
 
+/* A search gains nothing from a leading .* but quadratic time. A possessive one does change the answer. */
+static bool skip_leading_wildcard(translation *t) {
+    if (t->out->size > 0 || regex_reader_sees(&t->in, ".*+")) return false;
+    return regex_reader_take(&t->in, ".*?") || regex_reader_take(&t->in, ".*");
+}
+
 /* Stops at the end, or before a closing parenthesis. */
 static void translate_sequence(translation *t, int depth) {
     while (regex_reader_has_more(&t->in) && !regex_reader_sees(&t->in, ")")) {
-        translate_element(t, depth);
+        if (!skip_leading_wildcard(t)) translate_element(t, depth);
     }
 }
 
