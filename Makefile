@@ -35,7 +35,7 @@ COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CFLAGS) $(SANITIZER_FLAGS) -pthrea
 LINK = $(CC) $(CFLAGS) $(SANITIZER_FLAGS) $(LDFLAGS) -pthread -Wl,--as-needed
 
 CLIENT_LIBS := -luv -lprotobuf-c
-SHELL_LIBS := $(CLIENT_LIBS) -ledit -lm
+SHELL_LIBS := $(CLIENT_LIBS) -ledit -lpcre2-8 -lm
 SERVER_LIBS := -luv -lprotobuf-c -llz4 -lxxhash -lcrypto -lpcre2-8 -lunistring -lgmp -linih -lm
 
 objects = $(patsubst %.c,$(BUILD)/objects/%.o,$(wildcard $(1)))

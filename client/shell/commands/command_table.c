@@ -1,0 +1,190 @@
+/* Every command, with its help. */
+#include "client/shell/commands/commands.h"
+
+#define METHOD SHELL_TABLE_METHOD
+#define ADMIN_METHOD (SHELL_TABLE_METHOD | SHELL_ADMINISTERS)
+
+#define SELECTION_HELP                                                                                   \
+    "  COLUMNS => ['f', 'f:q', 'f:q:toLong']   families and columns, with converters for their values\n" \
+    "  VERSIONS => n                           the most versions of each column\n"                       \
+    "  TIMESTAMP => ms, TIMERANGE => [a, b]    from a up to, but not including, b\n"                     \
+    "  FAMILY_TIMERANGE => {'f' => [a, b]}     the same, family by family\n"                             \
+    "  FILTER => \"PrefixFilter('a')\"           see show_filters\n"                                     \
+    "  COLUMN_OFFSET => n, COLUMN_LIMIT => n   cells to skip, and to keep, in each family of a row\n"    \
+    "  FORMATTER => 'toString', MAXLENGTH => n how to show keys and values, and where to cut them\n"     \
+    "  CACHE_BLOCKS, ATTRIBUTES                passed to the server"
+
+#define RANGE_HELP                                                                                \
+    "  STARTROW, STOPROW                       the first key, and the key at which to stop\n"     \
+    "  INCLUDE_STARTROW, INCLUDE_STOPROW       true and false by default\n"                       \
+    "  PREFIX                                  narrows that range; ROWPREFIXFILTER replaces it\n" \
+    "  REVERSED => true                        STARTROW is then the high key\n" SELECTION_HELP
+
+#define WRITE_HELP "Options: DURABILITY ('SKIP_WAL', 'ASYNC_WAL', 'SYNC_WAL' or 'FSYNC_WAL') and ATTRIBUTES"
+
+#define CONDITION_HELP                                                                                       \
+    "CONDITION is {COLUMN => 'f:q', VALUE => 'v'}, where a VALUE of nil asks that the column be missing,\n"  \
+    "or {FILTER => \"...\"}, which must pass a cell of the row. Either may add a TIMERANGE. The first may\n" \
+    "add OP => 'LESS', 'LESS_OR_EQUAL', 'NOT_EQUAL', 'GREATER_OR_EQUAL' or 'GREATER'. As in HBase, the\n"    \
+    "given value is on the left: 'LESS' holds if it is less than the stored one. Prints whether it held."
+
+#define CHANGE_HELP                                                                                       \
+    "A CHANGE is {PUT => 'f:q', VALUE => 'v'}, {DELETE => 'f:q'}, {DELETEALL => 'f:q' or 'f' or ''},\n"   \
+    "{INCR => 'f:q', VALUE => n} or {APPEND => 'f:q', VALUE => 'v'}, with the options of that command.\n" \
+    "The first three may add a TIMESTAMP."
+
+#define SCHEMA_HELP                                                                                      \
+    "A FAMILY is a name, or {NAME => 'f', ...} with VERSIONS, MIN_VERSIONS, TTL (seconds, '2 DAYS' or\n" \
+    "'FOREVER'), KEEP_DELETED_CELLS, NEW_VERSION_BEHAVIOR, METADATA, CONFIGURATION, or one of HBase's\n" \
+    "tuning hints, such as COMPRESSION. A hash with no NAME sets the table's DURABILITY, READONLY,\n"    \
+    "METADATA, CONFIGURATION and the like, or for paging its SALT_BYTES, 'COUNT.name' and 'INDEX.name'.\n"
+
+#define CONFIRM_HELP "Lists the tables, then reads y or n from standard input."
+
+const shell_command shell_commands[] = {
+    {"help", "general", shell_help, METHOD | SHELL_UNTIMED, "[COMMAND or GROUP]",
+     "Explain a command, or list them", "help 'scan'", NULL},
+    {"table_help", "general", shell_table_help, SHELL_UNTIMED, "",
+     "List the commands that a table variable takes", "table_help", NULL},
+    {"status", "general", shell_status, 0, "['summary', 'simple' or 'detailed']",
+     "Show the servers and their load", "status 'detailed'", NULL},
+    {"version", "general", shell_version, 0, "", "Show the shell's version", "version", NULL},
+    {"whoami", "general", shell_whoami, 0, "", "Show the user name that the server is given", "whoami", NULL},
+    {"puts", "general", shell_puts, SHELL_UNTIMED, "VALUE...", "Print values, one on each line",
+     "puts 'loading'", NULL},
+    {"exit", "general", shell_exit, SHELL_UNTIMED, "[STATUS]", "Leave the shell (also quit)", "exit", NULL},
+
+    {"create", "ddl", shell_create, 0, "TABLE, FAMILY... [, {OPTIONS}]", "Create a table",
+     "create 'orders', {NAME => 'o', VERSIONS => 3}, SPLITS => ['g', 'p']",
+     SCHEMA_HELP
+     "To start with several regions, give SPLITS => [keys], SPLITS_FILE => 'path' with a key on each line,\n"
+     "or NUMREGIONS => n with SPLITALGO => 'HexStringSplit', 'DecimalStringSplit' or 'UniformSplit'."},
+    {"alter", "ddl", shell_alter, 0, "TABLE, FAMILY or {OPTIONS}...",
+     "Add, change or remove families and attributes", "alter 'orders', {NAME => 'o', TTL => '30 DAYS'}",
+     SCHEMA_HELP "Only the keys given are changed. {'delete' => 'f'} removes a family with its data, and\n"
+                 "{METHOD => 'table_att_unset', NAME => 'key'} removes an attribute."},
+    {"alter_async", "ddl", shell_alter_async, 0, "TABLE, FAMILY or {OPTIONS}...",
+     "Alter a table, and print no progress", "alter_async 'orders', NAME => 'notes'", NULL},
+    {"alter_status", "ddl", shell_alter_status, 0, "TABLE", "Show how many regions have the newest schema",
+     "alter_status 'orders'", NULL},
+    {"describe", "ddl", shell_describe, ADMIN_METHOD, "TABLE",
+     "Show a table's attributes and families (also desc)", "describe 'orders'", NULL},
+    {"list", "ddl", shell_list, 0, "[REGEX]", "List tables", "list 'ord.*'", NULL},
+    {"exists", "ddl", shell_exists, 0, "TABLE", "Say whether a table exists", "exists 'orders'", NULL},
+    {"get_table", "ddl", shell_get_table, 0, "TABLE", "Return a table to keep in a variable",
+     "t = get_table 'orders'; t.count", NULL},
+    {"list_regions", "ddl", shell_list_regions, 0, "TABLE [, SERVER or {OPTIONS} [, [COLUMNS]]]",
+     "List a table's regions", "list_regions 'orders', {}, ['START_KEY', 'SIZE']",
+     "Options: SERVER_NAME (a prefix) and LOCALITY_THRESHOLD.\n"
+     "Columns: SERVER_NAME, REGION_NAME, START_KEY, END_KEY, SIZE (in MiB), REQ and LOCALITY."},
+    {"locate_region", "ddl", shell_locate_region, 0, "TABLE, ROW", "Show the region that holds a key",
+     "locate_region 'orders', 'k'", NULL},
+    {"show_filters", "ddl", shell_show_filters, 0, "", "List the filters that FILTER takes", "show_filters",
+     NULL},
+    {"clone_table_schema", "ddl", shell_clone_table_schema, 0, "TABLE, NEW_TABLE [, false for no splits]",
+     "Create an empty table like another", "clone_table_schema 'orders', 'old_orders'", NULL},
+    {"disable", "ddl", shell_disable, ADMIN_METHOD, "TABLE", "Stop serving a table", "disable 'old_orders'",
+     NULL},
+    {"is_disabled", "ddl", shell_is_disabled, 0, "TABLE", "Say whether a table is disabled",
+     "is_disabled 'orders'", NULL},
+    {"enable", "ddl", shell_enable, ADMIN_METHOD, "TABLE", "Serve a table again", "enable 'orders'", NULL},
+    {"is_enabled", "ddl", shell_is_enabled, 0, "TABLE", "Say whether a table is enabled",
+     "is_enabled 'orders'", NULL},
+    {"drop", "ddl", shell_drop, ADMIN_METHOD, "TABLE", "Delete a disabled table", "drop 'old_orders'", NULL},
+    {"disable_all", "ddl", shell_disable_all, 0, "REGEX", "Disable the tables that match",
+     "disable_all 'old_.*'", CONFIRM_HELP},
+    {"enable_all", "ddl", shell_enable_all, 0, "REGEX", "Enable the tables that match", "enable_all 'old_.*'",
+     CONFIRM_HELP},
+    {"drop_all", "ddl", shell_drop_all, 0, "REGEX", "Delete the disabled tables that match",
+     "drop_all 'old_.*'", CONFIRM_HELP},
+
+    {"create_namespace", "namespace", shell_create_namespace, 0, "NAMESPACE [, {PROPERTIES}]",
+     "Create a namespace", "create_namespace 'shop', {'owner' => 'sales'}", NULL},
+    {"alter_namespace", "namespace", shell_alter_namespace, 0, "NAMESPACE, {METHOD => 'set' or 'unset', ...}",
+     "Set or remove a namespace's properties",
+     "alter_namespace 'shop', {METHOD => 'set', 'tier' => 'gold'}, {METHOD => 'unset', NAME => 'owner'}",
+     NULL},
+    {"describe_namespace", "namespace", shell_describe_namespace, 0, "NAMESPACE",
+     "Show a namespace's properties", "describe_namespace 'shop'", NULL},
+    {"list_namespace", "namespace", shell_list_namespace, 0, "[REGEX]", "List namespaces", "list_namespace",
+     NULL},
+    {"list_namespace_tables", "namespace", shell_list_namespace_tables, 0, "NAMESPACE",
+     "List a namespace's tables", "list_namespace_tables 'shop'", NULL},
+    {"drop_namespace", "namespace", shell_drop_namespace, 0, "NAMESPACE", "Delete an empty namespace",
+     "drop_namespace 'shop'", NULL},
+
+    {"put", "dml", shell_put, METHOD, "TABLE, ROW, COLUMN, VALUE [, TIMESTAMP] [, {OPTIONS}]", "Write a cell",
+     "put 'orders', 'o1', 'o:status', 'open'", WRITE_HELP ", and TTL in ms."},
+    {"get", "dml", shell_get, METHOD, "TABLE, ROW [, COLUMN... or {OPTIONS}]", "Read a row",
+     "get 'orders', 'o1', {COLUMN => 'o:status', VERSIONS => 3}", SELECTION_HELP},
+    {"scan", "dml", shell_scan, METHOD, "TABLE [, {OPTIONS}]", "Read a range of rows",
+     "scan 'orders', {STARTROW => 'o1', LIMIT => 10}",
+     RANGE_HELP
+     "\n"
+     "  LIMIT => n                              the most rows\n"
+     "  RAW => true                             also show delete markers and the cells that they hide\n"
+     "  ALL_METRICS => true, METRICS => [names] show what the scan cost\n"
+     "  BATCH, CACHE, MAX_RESULT_SIZE, ALLOW_PARTIAL_RESULTS shape the replies"},
+    {"count", "dml", shell_count, METHOD, "TABLE [, INTERVAL or {OPTIONS}]", "Count rows exactly",
+     "count 'orders', PREFIX => 'o'",
+     "Takes the options of scan. With INTERVAL => n it reads every key, and prints each nth."},
+    {"delete", "dml", shell_delete, METHOD, "TABLE, ROW, COLUMN [, TIMESTAMP] [, {OPTIONS}]",
+     "Delete one version of a cell, by default the newest", "delete 'orders', 'o1', 'o:status'",
+     WRITE_HELP "."},
+    {"deleteall", "dml", shell_deleteall, METHOD, "TABLE, ROW [, COLUMN [, TIMESTAMP]] [, {OPTIONS}]",
+     "Delete a row, family or column, up to a timestamp", "deleteall 'orders', {ROWPREFIXFILTER => 'tmp'}",
+     "COLUMN may be a family, or '' for the whole row. ROW may be {ROWPREFIXFILTER => 'prefix'}.\n" WRITE_HELP
+     "."},
+    {"incr", "dml", shell_incr, METHOD, "TABLE, ROW, COLUMN [, AMOUNT] [, {OPTIONS}]", "Add to a counter",
+     "incr 'orders', 'o1', 'o:views', 10", WRITE_HELP ", TTL and TIMERANGE."},
+    {"get_counter", "dml", shell_get_counter, METHOD, "TABLE, ROW, COLUMN", "Read a counter",
+     "get_counter 'orders', 'o1', 'o:views'", NULL},
+    {"append", "dml", shell_append, METHOD, "TABLE, ROW, COLUMN, VALUE [, {OPTIONS}]",
+     "Add bytes to the end of a cell", "append 'orders', 'o1', 'o:log', 'packed;'",
+     WRITE_HELP ", TTL and TIMERANGE."},
+    {"check_and_put", "dml", shell_check_and_put, METHOD,
+     "TABLE, ROW, CONDITION, COLUMN, VALUE [, TIMESTAMP] [, {OPTIONS}]", "Do a put if a condition holds",
+     "check_and_put 'orders', 'o1', {COLUMN => 'o:status', VALUE => 'open'}, 'o:status', 'paid'",
+     CONDITION_HELP},
+    {"check_and_delete", "dml", shell_check_and_delete, METHOD,
+     "TABLE, ROW, CONDITION [, COLUMN [, TIMESTAMP]] [, {OPTIONS}]", "Do a deleteall if a condition holds",
+     "check_and_delete 'orders', 'o1', {FILTER => \"ValueFilter(=, 'binary:void')\"}", CONDITION_HELP},
+    {"mutate_row", "dml", shell_mutate_row, METHOD, "TABLE, ROW, CHANGE...",
+     "Make several changes to a row in one step",
+     "mutate_row 'orders', 'o1', {PUT => 'o:status', VALUE => 'sent'}, {DELETEALL => 'o:log'}", CHANGE_HELP},
+    {"check_and_mutate", "dml", shell_check_and_mutate, METHOD, "TABLE, ROW, CONDITION, CHANGE...",
+     "Do a mutate_row if a condition holds",
+     "check_and_mutate 'orders', 'o1', {COLUMN => 'o:lock', VALUE => nil}, {INCR => 'o:views'}",
+     CONDITION_HELP "\n" CHANGE_HELP},
+    {"get_splits", "dml", shell_get_splits, METHOD, "TABLE", "List the keys between a table's regions",
+     "get_splits 'orders'", NULL},
+    {"truncate_preserve", "dml", shell_truncate_preserve, METHOD, "TABLE",
+     "Delete all rows, and keep the regions", "truncate_preserve 'orders'", NULL},
+    {"truncate", "dml", shell_truncate, METHOD, "TABLE", "Delete all rows, and start again with one region",
+     "truncate 'orders'", NULL},
+
+    {"page", "paging", shell_page, METHOD, "TABLE [, {OPTIONS}], or page NUMBER",
+     "Show one page of a scan, with its exact total",
+     "page 'orders', PREFIX => 'o', NUMBER => 37, SIZE => 10",
+     "  SIZE => n                               rows on a page; 20 by default, and 0 only counts\n"
+     "  NUMBER => n or 'last'                   which page; `page 120` moves there within the same query\n"
+     "  AFTER => token, BEFORE => token         or the rows next to a token, which each page returns\n"
+     "  AT => 'key'                             or the page on which a key falls\n"
+     "  ORDER => 'name'                         sort by an index\n"
+     "  ROW => 'key'                            page the columns of one row\n"
+     "  COUNT => false                          find no total or page number\n" RANGE_HELP},
+    {"next", "paging", shell_next, 0, "", "Show the page after the one on show", "next", NULL},
+    {"previous", "paging", shell_previous, 0, "", "Show the page before it", "previous", NULL},
+    {"first", "paging", shell_first, 0, "", "Show the first page of the same query", "first", NULL},
+    {"last", "paging", shell_last, 0, "", "Show its last page", "last", NULL},
+
+    {"flush", "tools", shell_flush, METHOD, "TABLE [, FAMILY]", "Write what a table holds in memory to files",
+     "flush 'orders'", NULL},
+    {"compact", "tools", shell_compact, METHOD, "TABLE [, FAMILY]", "Start merging some of a table's files",
+     "compact 'orders'", NULL},
+    {"major_compact", "tools", shell_major_compact, METHOD, "TABLE [, FAMILY]",
+     "Start merging them all, which purges deleted cells", "major_compact 'orders', 'o'", NULL},
+    {"compaction_state", "tools", shell_compaction_state, METHOD, "TABLE",
+     "Say which compactions are running", "compaction_state 'orders'", NULL},
+    {0},
+};

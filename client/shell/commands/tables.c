@@ -1,0 +1,206 @@
+/* Commands on whole tables: listing them, their states, emptying, flushing and compacting. */
+#include "client/shell/commands/commands.h"
+#include "client/shell/commands/lookups.h"
+#include "client/shell/text/words.h"
+#include "common/escape.h"
+
+typedef basalt_status table_action(basalt_client *client, const char *name, basalt_error *err);
+
+static basalt_names *fetch_tables(shell_call *call, const char *pattern) {
+    basalt_names *tables = NULL;
+    basalt_client *client = shell_ready(call);
+    if (client != NULL) shell_check(call, basalt_list_tables(client, pattern, &tables, &call->err));
+    return tables;
+}
+
+void shell_list(shell_call *call) {
+    shell_value pattern = shell_take_optional(call);
+    basalt_names *tables =
+        fetch_tables(call, pattern.type == SHELL_NIL ? NULL : shell_as_text(call, pattern, "the pattern"));
+    if (tables != NULL) call->result = shell_print_names(call, "TABLE", *tables);
+    basalt_free(tables);
+}
+
+void shell_exists(shell_call *call) {
+    const char *name = shell_take_table(call);
+    basalt_client *client = shell_ready(call);
+    bool exists;
+    if (client == NULL || !shell_check(call, basalt_table_exists(client, name, &exists, &call->err))) return;
+    shell_print(call->out, "Table %s does %s", name, exists ? "exist" : "not exist");
+    call->result = shell_boolean(exists);
+}
+
+static void answer_whether(shell_call *call, basalt_table_state asked) {
+    basalt_table_state state;
+    if (shell_fetch_state(call, shell_take_table(call), &state)) shell_answer(call, state == asked);
+}
+
+void shell_is_enabled(shell_call *call) {
+    answer_whether(call, BASALT_STATE_ENABLED);
+}
+
+void shell_is_disabled(shell_call *call) {
+    answer_whether(call, BASALT_STATE_DISABLED);
+}
+
+static basalt_status ensure_enabled(basalt_client *client, const char *name, basalt_error *err) {
+    basalt_status rc = basalt_enable_table(client, name, err);
+    return rc == BASALT_TABLE_ENABLED ? BASALT_OK : rc;
+}
+
+static basalt_status ensure_disabled(basalt_client *client, const char *name, basalt_error *err) {
+    basalt_status rc = basalt_disable_table(client, name, err);
+    return rc == BASALT_TABLE_DISABLED ? BASALT_OK : rc;
+}
+
+static void act_on_one(shell_call *call, table_action *action) {
+    const char *name = shell_take_table(call);
+    basalt_client *client = shell_ready(call);
+    if (client != NULL) shell_check(call, action(client, name, &call->err));
+}
+
+void shell_enable(shell_call *call) {
+    act_on_one(call, ensure_enabled);
+}
+
+void shell_disable(shell_call *call) {
+    act_on_one(call, ensure_disabled);
+}
+
+void shell_drop(shell_call *call) {
+    act_on_one(call, basalt_drop_table);
+}
+
+static bool confirm(shell_call *call, const char *verb, const basalt_names *tables) {
+    for (size_t i = 0; i < tables->count; i++) {
+        shell_print(call->out, "%s", tables->names[i]);
+    }
+    shell_print_lines(call->out, "");
+    shell_print(call->out, "%s the above %zu tables (y/n)?", verb, tables->count);
+    shell_output_flush(call->out);
+    basalt_slice answer;
+    bool answered = shell_input_answer(call->session->keyboard, &answer, &call->err) == BASALT_OK;
+    if (answered && shell_words_include("y Y yes Yes YES", answer)) return true;
+    if (!answered || !shell_words_include("n N no No NO", answer)) {
+        shell_fail(call, "nothing was done: the next line of standard input must be y or n");
+    }
+    return false;
+}
+
+/* Acts on exactly the tables that were shown, and goes on past those that fail. */
+static void act_on_each(shell_call *call, table_action *action, const basalt_names *tables,
+                        const char *participle) {
+    size_t done = 0;
+    for (size_t i = 0; i < tables->count && shell_may_continue(call); i++) {
+        basalt_error err;
+        if (action(call->session->client, tables->names[i], &err) == BASALT_OK) {
+            done++;
+        } else {
+            shell_print(call->out, "table:%s, error:%s", tables->names[i], err.message);
+        }
+    }
+    shell_print(call->out, "%zu tables successfully %s", done, participle);
+    if (done < tables->count) shell_fail(call, "%zu tables not %s", tables->count - done, participle);
+}
+
+static void act_on_matches(shell_call *call, table_action *action, const char *verb, const char *participle) {
+    const char *pattern = shell_take_text(call, "the pattern");
+    basalt_names *tables = fetch_tables(call, pattern);
+    if (tables == NULL) return;
+    if (tables->count == 0) {
+        shell_print(call->out, "No tables matched the regex %s", pattern);
+    } else if (confirm(call, verb, tables)) {
+        act_on_each(call, action, tables, participle);
+    }
+    basalt_free(tables);
+}
+
+void shell_enable_all(shell_call *call) {
+    act_on_matches(call, ensure_enabled, "Enable", "enabled");
+}
+
+void shell_disable_all(shell_call *call) {
+    act_on_matches(call, ensure_disabled, "Disable", "disabled");
+}
+
+void shell_drop_all(shell_call *call) {
+    act_on_matches(call, basalt_drop_table, "Drop", "dropped");
+}
+
+static void empty_table(shell_call *call, bool keeps_splits) {
+    const char *name = shell_take_table(call);
+    if (shell_ready(call) == NULL) return;
+    shell_print(call->out, "Truncating '%s' table (it may take a while):", name);
+    basalt_table_state state;
+    if (!shell_fetch_state(call, name, &state)) return;
+    if (state == BASALT_STATE_ENABLED) {
+        shell_print(call->out, "Disabling table...");
+        if (!shell_check(call, ensure_disabled(call->session->client, name, &call->err))) return;
+    }
+    if (!shell_may_continue(call)) return;
+    shell_print(call->out, "Truncating table...");
+    shell_check(call, basalt_truncate_table(call->session->client, name, keeps_splits, &call->err));
+}
+
+void shell_truncate(shell_call *call) {
+    empty_table(call, false);
+}
+
+void shell_truncate_preserve(shell_call *call) {
+    empty_table(call, true);
+}
+
+static const char *take_table_not_region(shell_call *call) {
+    const char *name = shell_take_table(call);
+    if (strchr(name, ',') != NULL)
+        shell_fail(call, "naming a region or a server is not supported; name the table");
+    return name;
+}
+
+static void require_family(shell_call *call, const char *name, basalt_slice family) {
+    basalt_table_schema *schema = shell_fetch_schema(call, name);
+    bool found = false;
+    for (size_t i = 0; schema != NULL && i < schema->family_count; i++) {
+        found |= basalt_slice_equal(schema->families[i].name, family);
+    }
+    if (!found) shell_fail(call, "the table has no family \"%s\"", basalt_show(family).text);
+    basalt_free(schema);
+}
+
+/* A region flushes all its families in one step, so a family that is named is flushed with the rest. */
+void shell_flush(shell_call *call) {
+    const char *name = take_table_not_region(call);
+    basalt_slice family = shell_as_bytes(call, shell_take_optional(call), "the family");
+    if (family.size > 0) require_family(call, name, family);
+    basalt_client *client = shell_ready(call);
+    if (client != NULL) shell_check(call, basalt_flush_table(client, name, &call->err));
+}
+
+static void compact(shell_call *call, bool major) {
+    const char *name = take_table_not_region(call);
+    basalt_slice family = shell_as_bytes(call, shell_take_optional(call), "the family");
+    shell_value kind = shell_take_optional(call);
+    if (kind.type != SHELL_NIL) shell_as_choice(call, kind, "the kind of compaction", "NORMAL");
+    basalt_client *client = shell_ready(call);
+    if (client != NULL) shell_check(call, basalt_compact_table(client, name, family, major, &call->err));
+}
+
+void shell_compact(shell_call *call) {
+    compact(call, false);
+}
+
+void shell_major_compact(shell_call *call) {
+    compact(call, true);
+}
+
+void shell_compaction_state(shell_call *call) {
+    static const char *const names[] = {"NONE", "MINOR", "MAJOR", "MAJOR_AND_MINOR"};
+    const char *name = shell_take_table(call);
+    basalt_client *client = shell_ready(call);
+    basalt_compaction_state state;
+    if (client == NULL || !shell_check(call, basalt_get_compaction_state(client, name, &state, &call->err)))
+        return;
+    const char *text = state < BASALT_COUNT_OF(names) ? names[state] : "UNKNOWN";
+    shell_print_lines(call->out, text);
+    call->result = shell_string(basalt_text(text));
+}

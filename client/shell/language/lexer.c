@@ -1,0 +1,275 @@
+#include "client/shell/language/lexer.h"
+
+#include <ctype.h>
+
+#include "client/shell/language/literals.h"
+#include "client/shell/text/words.h"
+#include "common/escape.h"
+
+#define ONLY_SIMPLE_RUBY "is not supported: the shell takes literals, variables and commands"
+
+typedef struct {
+    shell_source source;
+    basalt_arena *arena;
+    basalt_error *err;
+    basalt_status status; /* The first failure to read on. */
+
+    basalt_slice rest; /* Of the current line. */
+    size_t bytes_read;
+    bool after_space;
+    bool joins_next_line;
+    bool in_loop_header; /* There, `do` opens no second block. */
+    int open_brackets;
+    int open_blocks;
+    basalt_buffer string;
+
+    shell_token *tokens;
+    size_t count;
+    size_t capacity;
+} lexer;
+
+static int peek(const lexer *l, size_t ahead) {
+    return ahead < l->rest.size ? l->rest.data[ahead] : '\n';
+}
+
+static basalt_slice take(lexer *l, size_t size) {
+    basalt_slice taken = basalt_slice_of(l->rest.data, size);
+    l->rest = basalt_slice_skip(l->rest, size);
+    return taken;
+}
+
+static void add(lexer *l, shell_token token) {
+    if (l->count == SHELL_MAX_ITEMS) {
+        l->status =
+            basalt_fail(l->err, BASALT_TOO_LARGE, "a statement is limited to %d tokens", SHELL_MAX_ITEMS);
+        return;
+    }
+    l->tokens = basalt_arena_grow(l->arena, l->tokens, &l->capacity, l->count + 1, sizeof *l->tokens);
+    token.after_space = l->after_space;
+    l->tokens[l->count++] = token;
+    l->after_space = l->joins_next_line = false;
+}
+
+static void add_literal(lexer *l, shell_value value) {
+    add(l, (shell_token){.kind = SHELL_TOKEN_LITERAL, .value = value});
+}
+
+static void add_text(lexer *l, shell_token_kind kind, basalt_slice text) {
+    add(l, (shell_token){.kind = kind, .text = basalt_arena_text(l->arena, text)});
+}
+
+static void add_mistake(lexer *l, const char *message) {
+    add_text(l, SHELL_TOKEN_MISTAKE, basalt_slice_of_text(message));
+}
+
+static void refuse_ruby(lexer *l, const char *what, basalt_slice text) {
+    add_mistake(
+        l, basalt_arena_format(l->arena, "Ruby's %s \"%s\" " ONLY_SIMPLE_RUBY, what, basalt_show(text).text));
+}
+
+/* `unfinished` names what the line is needed for, or is NULL for a statement's first line. */
+static bool read_line(lexer *l, const char *unfinished) {
+    if (l->status != BASALT_OK) return false;
+    l->status = l->source.read_line(l->source.context, unfinished != NULL, &l->rest, l->err);
+    if (l->status == BASALT_NOT_FOUND && unfinished != NULL) {
+        l->status = basalt_fail(l->err, BASALT_INVALID, "the input ends within %s", unfinished);
+    }
+    if (l->status != BASALT_OK) return false;
+    l->bytes_read += l->rest.size + 1;
+    if (l->bytes_read <= SHELL_MAX_BYTES) return true;
+    l->status = basalt_fail(l->err, BASALT_TOO_LARGE, "a statement is limited to %d MiB", SHELL_MAX_MIB);
+    return false;
+}
+
+static size_t name_size(const lexer *l, size_t start) {
+    size_t end = start;
+    while (isalnum(peek(l, end)) || peek(l, end) == '_') {
+        end++;
+    }
+    return end - start;
+}
+
+static void end_string_part(lexer *l) {
+    add_literal(l, shell_string(basalt_arena_copy(l->arena, basalt_buffer_slice(&l->string))));
+    l->string.size = 0;
+}
+
+/* At the brace of "#{". */
+static void lex_splice(lexer *l) {
+    size_t size = name_size(l, 1);
+    if (size == 0 || peek(l, 1 + size) != '}') {
+        add_mistake(l, "Ruby's #{...} is supported only around the name of a variable; \\# gives a plain #");
+        return;
+    }
+    end_string_part(l);
+    add_text(l, SHELL_TOKEN_SPLICE, basalt_slice_of(take(l, size + 2).data + 1, size));
+}
+
+/* After a backslash. */
+static void lex_escape(lexer *l, int quote) {
+    basalt_error problem;
+    if (quote == '\'') {
+        bool escapes = peek(l, 0) == '\\' || peek(l, 0) == '\'';
+        basalt_buffer_u8(&l->string, escapes ? take(l, 1).data[0] : '\\');
+    } else if (l->rest.size == 0) {
+        read_line(l, "a string");
+    } else if (shell_read_escape(&l->rest, &l->string, &problem) != BASALT_OK) {
+        add_mistake(l, problem.message);
+    }
+}
+
+static void lex_string(lexer *l) {
+    int quote = take(l, 1).data[0];
+    while (l->status == BASALT_OK) {
+        if (l->rest.size == 0) {
+            basalt_buffer_u8(&l->string, '\n');
+            read_line(l, "a string");
+            continue;
+        }
+        uint8_t byte = take(l, 1).data[0];
+        if (byte == quote) break;
+        if (byte == '\\') {
+            lex_escape(l, quote);
+        } else if (quote == '"' && byte == '#' && peek(l, 0) == '{') {
+            lex_splice(l);
+        } else {
+            basalt_buffer_u8(&l->string, byte);
+        }
+    }
+    end_string_part(l);
+}
+
+static void lex_number(lexer *l) {
+    size_t size = 1 + name_size(l, 1);
+    if (peek(l, size) == '.' && isdigit(peek(l, size + 1))) size += 1 + name_size(l, size + 1);
+    bool signed_exponent =
+        tolower(peek(l, size - 1)) == 'e' && (peek(l, size) == '-' || peek(l, size) == '+');
+    if (signed_exponent) size += 1 + name_size(l, size + 1);
+
+    shell_value number;
+    basalt_error problem;
+    if (shell_read_number(basalt_arena_text(l->arena, take(l, size)), &number, &problem) == BASALT_OK) {
+        add_literal(l, number);
+    } else {
+        add_mistake(l, problem.message);
+    }
+}
+
+static bool last_is(const lexer *l, const char *punctuation) {
+    if (l->count == 0 || l->tokens[l->count - 1].kind != SHELL_TOKEN_PUNCTUATION) return false;
+    return strcmp(l->tokens[l->count - 1].text, punctuation) == 0;
+}
+
+/* `if` and its like open a block only where a statement may start; elsewhere they modify the one before. */
+static void track_blocks(lexer *l, basalt_slice keyword) {
+    bool leads = l->count == 0 || l->tokens[l->count - 1].kind == SHELL_TOKEN_BREAK || last_is(l, "=");
+    bool opens = shell_words_include("begin case class def for module", keyword) ||
+                 (leads && shell_words_include("if unless until while", keyword));
+    if (opens) l->in_loop_header = shell_words_include("for until while", keyword);
+    if (opens || (basalt_slice_is(keyword, "do") && !l->in_loop_header)) l->open_blocks++;
+    if (basalt_slice_is(keyword, "end") && l->open_blocks > 0) l->open_blocks--;
+}
+
+static void lex_name(lexer *l) {
+    static const char keywords[] =
+        "and begin break case class def do else elsif end ensure for if import in include "
+        "java_import load module not or require rescue return then unless until when while";
+    basalt_slice name = take(l, name_size(l, 0));
+    if (basalt_slice_is(name, "nil")) {
+        add_literal(l, (shell_value){.type = SHELL_NIL});
+    } else if (basalt_slice_is(name, "true") || basalt_slice_is(name, "false")) {
+        add_literal(l, shell_boolean(name.data[0] == 't'));
+    } else if (!last_is(l, ".") && shell_words_include(keywords, name)) {
+        track_blocks(l, name);
+        refuse_ruby(l, "keyword", name);
+    } else {
+        add_text(l, SHELL_TOKEN_NAME, name);
+    }
+}
+
+static void add_break(lexer *l) {
+    add(l, (shell_token){.kind = SHELL_TOKEN_BREAK, .text = ";"});
+    l->in_loop_header = false;
+}
+
+static void lex_punctuation(lexer *l) {
+    int first = peek(l, 0);
+    if (strchr("([{", first) != NULL) l->open_brackets++;
+    if (strchr(")]}", first) != NULL && l->open_brackets > 0) l->open_brackets--;
+    add_text(l, SHELL_TOKEN_PUNCTUATION, take(l, first == '=' && peek(l, 1) == '>' ? 2 : 1));
+    l->joins_next_line = first == ',' || first == '=' || first == '.';
+}
+
+static void lex_stray(lexer *l) {
+    if (peek(l, 0) == ':') {
+        take(l, 1);
+        add_mistake(l, "Ruby's symbols are not supported; write KEY => value, and put text in quotes");
+    } else if (ispunct(peek(l, 0))) {
+        refuse_ruby(l, "operator", take(l, peek(l, 1) == peek(l, 0) ? 2 : 1));
+    } else {
+        add_mistake(l,
+                    basalt_arena_format(l->arena, "unexpected byte %s; are all quotes and spaces plain ones?",
+                                        basalt_show(take(l, 1)).text));
+    }
+}
+
+static void lex_token(lexer *l) {
+    int first = peek(l, 0);
+    bool doubled = peek(l, 1) == first;
+    if (first == ' ' || first == '\t' || first == '\f') {
+        take(l, 1);
+        l->after_space = true;
+    } else if (first == '#') {
+        take(l, l->rest.size);
+    } else if (first == '\\' && l->rest.size == 1) {
+        read_line(l, "a statement");
+    } else if (first == '\'' || first == '"') {
+        lex_string(l);
+    } else if (isdigit(first) || ((first == '-' || first == '+') && isdigit(peek(l, 1)))) {
+        lex_number(l);
+    } else if (isalpha(first) || first == '_') {
+        lex_name(l);
+    } else if (first == ';') {
+        take(l, 1);
+        add_break(l);
+    } else if (ispunct(first) && strchr(doubled ? "()[]{}," : "()[]{},.=", first) != NULL) {
+        lex_punctuation(l);
+    } else {
+        lex_stray(l);
+    }
+}
+
+static void lex_line(lexer *l) {
+    if (basalt_slice_starts_with(l->rest, basalt_slice_of_text("=begin"))) {
+        while (read_line(l, "a comment") &&
+               !basalt_slice_starts_with(l->rest, basalt_slice_of_text("=end"))) {
+        }
+        return;
+    }
+    while (l->status == BASALT_OK && l->rest.size > 0) {
+        lex_token(l);
+    }
+    if (l->open_blocks > 0) add_break(l);
+}
+
+/* What keeps the logical line from ending here, if anything does. */
+static const char *unfinished_part(const lexer *l) {
+    if (l->open_blocks > 0) return "a Ruby block, which " ONLY_SIMPLE_RUBY;
+    if (l->open_brackets > 0) return "brackets";
+    return l->joins_next_line ? "a statement" : NULL;
+}
+
+basalt_status shell_lex(shell_source source, basalt_arena *arena, const shell_token **tokens,
+                        basalt_error *err) {
+    lexer l = {.source = source, .arena = arena, .err = err};
+    const char *unfinished = NULL;
+    while (read_line(&l, unfinished)) {
+        lex_line(&l);
+        unfinished = unfinished_part(&l);
+        if (unfinished == NULL) break;
+    }
+    add(&l, (shell_token){.kind = SHELL_TOKEN_END});
+    basalt_buffer_free(&l.string);
+    *tokens = l.tokens;
+    return l.status;
+}

@@ -1,0 +1,107 @@
+#include "client/shell/repl.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "client/shell/evaluate.h"
+
+static void on_interrupt(int signal_number) {
+    (void)signal_number;
+    shell_interrupted = true;
+}
+
+static size_t terminal_width(void) {
+    struct winsize size;
+    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+}
+
+static void flush_output(shell_session *session) {
+    shell_output_flush(&session->out);
+    int cause = session->out.write_errno;
+    if (cause == 0) return;
+    if (cause != EPIPE) fprintf(stderr, "basalt: could not write to standard output: %s\n", strerror(cause));
+    shell_session_exit(session, 1);
+}
+
+static void run_line(shell_session *session, const shell_token *tokens, basalt_arena *arena) {
+    shell_node line;
+    basalt_error err;
+    if (shell_parse(tokens, arena, &line, &err) != BASALT_OK) {
+        shell_report(session, &err, NULL);
+        return;
+    }
+    basalt_arena statement_arena = {0};
+    for (size_t i = 0; i < line.child_count && !session->exiting && !shell_interrupted; i++) {
+        session->out.width = terminal_width();
+        shell_run_statement(session, &line.children[i], &statement_arena);
+        flush_output(session);
+        basalt_arena_reset(&statement_arena);
+    }
+    basalt_arena_free(&statement_arena);
+}
+
+static void run_input(shell_session *session, shell_input *input) {
+    basalt_arena arena = {0};
+    session->input = input;
+    while (!session->exiting) {
+        const shell_token *tokens;
+        basalt_error err;
+        shell_interrupted = false;
+        basalt_arena_reset(&arena);
+        basalt_status rc = shell_lex(shell_input_source(input), &arena, &tokens, &err);
+        if (rc == BASALT_NOT_FOUND) break;
+        if (rc == BASALT_OK) {
+            run_line(session, tokens, &arena);
+        } else if (!shell_interrupted) {
+            shell_report(session, &err, NULL);
+            if (!shell_input_is_terminal(input)) shell_session_exit(session, 1);
+        }
+    }
+    basalt_arena_free(&arena);
+}
+
+static void run_script(shell_session *session, const char *path) {
+    FILE *file = fopen(path, "re");
+    if (file == NULL) {
+        shell_print(&session->errors, "basalt: could not open script \"%s\": %s", path, strerror(errno));
+        shell_session_exit(session, 1);
+        return;
+    }
+    shell_input *script = shell_input_of_script(file, path);
+    run_input(session, script);
+    shell_input_free(script);
+    fclose(file);
+}
+
+static void converse(shell_session *session) {
+    basalt_error err;
+    if (shell_session_connect(session, &err) != BASALT_OK) {
+        shell_print(&session->errors, "basalt: %s", err.message);
+        shell_session_exit(session, 1);
+        return;
+    }
+    shell_print(&session->out,
+                "Basalt shell " SHELL_VERSION ". Type help for the commands, and exit to leave.");
+    flush_output(session);
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
+    run_input(session, session->keyboard);
+}
+
+int shell_main(const basalt_client_options *connection, const char *path, bool stops_on_error) {
+    bool interactive = !stops_on_error && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
+    shell_session session = {
+        .connection = *connection,
+        .out = {.file = stdout},
+        .errors = {.file = stderr},
+        .keyboard = interactive ? shell_input_of_terminal() : shell_input_of_script(stdin, "standard input"),
+        .stops_on_error = stops_on_error,
+    };
+    if (path != NULL) run_script(&session, path);
+    if (interactive && !session.exiting) converse(&session);
+    if (!interactive && path == NULL) run_input(&session, session.keyboard);
+    shell_output_flush(&session.errors);
+    shell_input_free(session.keyboard);
+    shell_session_free(&session);
+    return session.exit_status;
+}

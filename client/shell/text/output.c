@@ -1,0 +1,132 @@
+#include "client/shell/text/output.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <wchar.h>
+#include <wctype.h>
+
+#include "common/escape.h"
+
+enum {
+    FLUSH_BYTES = 64 << 10,
+    LEAST_ALIGNED_WIDTH = 20
+};
+
+/* They count as printable, but turn the text that follows them around. */
+static bool overrides_direction(wchar_t character) {
+    return (character >= 0x202A && character <= 0x202E) || (character >= 0x2066 && character <= 0x2069);
+}
+
+/* The size of the character at the start of `text`, or 0 if it is not a printable one. */
+static size_t printable_size(basalt_slice text, size_t *columns) {
+    *columns = 1;
+    if (text.data[0] < 0x80) return text.data[0] >= ' ' && text.data[0] <= '~';
+    wchar_t character;
+    size_t size = mbrtowc(&character, (const char *)text.data, text.size, &(mbstate_t){0});
+    if (size > text.size || !iswprint((wint_t)character) || overrides_direction(character)) return 0;
+    *columns = (size_t)wcwidth(character);
+    return size;
+}
+
+void shell_escape_text(basalt_buffer *out, basalt_slice bytes) {
+    while (bytes.size > 0) {
+        size_t columns;
+        size_t size = printable_size(bytes, &columns);
+        if (size > 0) {
+            basalt_buffer_append(out, basalt_slice_of(bytes.data, size));
+        } else {
+            basalt_escape(out, basalt_slice_of(bytes.data, ++size));
+        }
+        bytes = basalt_slice_skip(bytes, size);
+    }
+}
+
+void shell_output_flush(shell_output *out) {
+    if (out->pending.size == 0) return;
+    bool written = fwrite(out->pending.data, out->pending.size, 1, out->file) == 1 && fflush(out->file) == 0;
+    if (!written && out->write_errno == 0) out->write_errno = errno;
+    out->pending.size = 0;
+}
+
+void shell_output_free(shell_output *out) {
+    basalt_buffer_free(&out->pending);
+}
+
+static void end_line(shell_output *out) {
+    basalt_buffer_u8(&out->pending, '\n');
+    if (out->pending.size >= FLUSH_BYTES || out->width > 0) shell_output_flush(out);
+}
+
+void shell_print_bytes(shell_output *out, basalt_slice bytes) {
+    shell_escape_text(&out->pending, bytes);
+    end_line(out);
+}
+
+void shell_print(shell_output *out, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *line;
+    int size = vasprintf(&line, format, arguments);
+    va_end(arguments);
+    BASALT_ASSERT(size >= 0);
+    shell_print_bytes(out, basalt_slice_of(line, (size_t)size));
+    free(line);
+}
+
+void shell_print_lines(shell_output *out, const char *text) {
+    basalt_buffer_append(&out->pending, basalt_slice_of_text(text));
+    end_line(out);
+}
+
+static void pad(shell_output *out, size_t spaces) {
+    memset(basalt_buffer_reserve(&out->pending, spaces), ' ', spaces);
+    out->pending.size += spaces;
+}
+
+/* Prints as much of *text as fits in `width` columns, and returns how many of them are left. */
+static size_t print_part(shell_output *out, basalt_slice *text, size_t width) {
+    while (text->size > 0) {
+        size_t columns;
+        size_t size = printable_size(*text, &columns);
+        BASALT_ASSERT(size > 0);
+        if (columns > width) break;
+        basalt_buffer_append(&out->pending, basalt_slice_of(text->data, size));
+        *text = basalt_slice_skip(*text, size);
+        width -= columns;
+    }
+    return width;
+}
+
+static void print_columns(shell_output *out, size_t inset, basalt_slice left, basalt_slice right) {
+    size_t left_width = out->width / 4;
+    size_t gap = 2 - inset;
+    if (out->width < LEAST_ALIGNED_WIDTH) {
+        pad(out, inset);
+        basalt_buffer_append(&out->pending, left);
+        pad(out, gap);
+        basalt_buffer_append(&out->pending, right);
+        end_line(out);
+        return;
+    }
+    do {
+        pad(out, inset);
+        size_t unused = print_part(out, &left, left_width);
+        if (right.size > 0) pad(out, unused + gap);
+        print_part(out, &right, out->width - left_width - 2);
+        end_line(out);
+    } while (left.size > 0 || right.size > 0);
+}
+
+void shell_print_header(shell_output *out, const char *left, const char *right) {
+    print_columns(out, 0, basalt_slice_of_text(left), basalt_slice_of_text(right));
+}
+
+void shell_print_row(shell_output *out, basalt_slice left, basalt_slice right) {
+    print_columns(out, 1, left, right);
+}
+
+void shell_print_row_count(shell_output *out, uint64_t rows) {
+    shell_print(out, "%" PRIu64 " row(s)", rows);
+}
