@@ -17,6 +17,8 @@
 #ifndef BASALT_H
 #define BASALT_H
 
+#include <signal.h>
+
 #include "basalt_types.h"
 
 #ifdef __cplusplus
@@ -38,6 +40,9 @@ typedef struct {
     const char *znode_parent; /* "/hbase" by default. */
     const char *user;         /* The name given to the server; "basalt" by default. */
     uint32_t timeout_ms;      /* The deadline of each call, retries included; 60,000 by default. */
+    /* A flag for a signal handler to set, which must outlive the client. While it is set, calls end with
+     * BASALT_TIMEOUT rather than wait. */
+    const volatile sig_atomic_t *interrupt;
 } basalt_client_options;
 
 /* Finds the cluster, or fails at once if none of the addresses answers. `options` may be NULL. */

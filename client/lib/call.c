@@ -86,7 +86,9 @@ uint32_t basalt_call_time_left_ms(const basalt_call *call) {
 static void time_out(basalt_call *call) {
     const basalt_client *client = call->client;
     basalt_error err;
-    if (client->trouble.status != BASALT_OK && client->trouble_ms >= call->deadline_ms - call->timeout_ms) {
+    if (basalt_client_is_interrupted(client)) {
+        basalt_error_set(&err, BASALT_TIMEOUT, "interrupted; what was already sent may still take effect");
+    } else if (client->trouble.status != BASALT_OK && client->trouble_ms >= call->deadline_ms - call->timeout_ms) {
         basalt_error_set(&err, BASALT_TIMEOUT, "timed out after %u ms: %s", call->timeout_ms,
                          client->trouble.message);
     } else {
@@ -99,7 +101,7 @@ void basalt_calls_expire(basalt_client *client) {
     for (basalt_link *link = client->running_calls.next, *next; link != &client->running_calls; link = next) {
         next = link->next;
         basalt_call *call = call_of(link);
-        if (call->deadline_ms <= client->now_ms) {
+        if (call->deadline_ms <= client->now_ms || basalt_client_is_interrupted(client)) {
             time_out(call);
         } else {
             basalt_client_wake_by(client, call->deadline_ms);

@@ -37,7 +37,7 @@ void basalt_client_flush(basalt_client *client) {
 static int poll_timeout_ms(basalt_client *client, int64_t until_ms) {
     if (client->wake_ms < until_ms) until_ms = client->wake_ms;
     int64_t left_ms = until_ms - basalt_client_tick(client);
-    if (left_ms < 0) return 0;
+    if (left_ms < 0 || basalt_client_is_interrupted(client)) return 0;
     return left_ms < INT_MAX ? (int)left_ms : INT_MAX;
 }
 
@@ -52,7 +52,7 @@ void basalt_client_step(basalt_client *client, int64_t until_ms) {
     for (size_t i = 0; ready > 0 && i < count; i++) {
         if (client->poll_set[i].revents != 0) basalt_connection_on_ready(client->connections[i]);
     }
-    if (client->now_ms >= client->wake_ms) {
+    if (client->now_ms >= client->wake_ms || basalt_client_is_interrupted(client)) {
         client->wake_ms = BASALT_NEVER;
         basalt_calls_expire(client);
     }
@@ -89,6 +89,7 @@ static basalt_status configure(basalt_client *client, const basalt_client_option
         return basalt_fail(err, BASALT_IO, "could not get random bytes: %s", strerror(errno));
     }
     client->user = keep_text(client, options->user, "basalt");
+    client->interrupt = options->interrupt;
     basalt_set_timeout(client, options->timeout_ms);
     if (options->zookeeper == NULL) {
         return add_seeds(client, keep_text(client, options->server, "localhost"), DEFAULT_SERVER_PORT, err);

@@ -21,6 +21,7 @@ struct basalt_client {
     basalt_arena scratch; /* Reset after each reply. */
     const char *user;
     uint32_t timeout_ms;
+    const volatile sig_atomic_t *interrupt; /* May be NULL. */
     uint64_t nonce_group;
     uint64_t last_nonce;
 
@@ -58,6 +59,10 @@ int64_t basalt_client_tick(basalt_client *client);
 
 static inline void basalt_client_wake_by(basalt_client *client, int64_t time_ms) {
     if (time_ms < client->wake_ms) client->wake_ms = time_ms;
+}
+
+static inline bool basalt_client_is_interrupted(const basalt_client *client) {
+    return client->interrupt != NULL && *client->interrupt;
 }
 
 void basalt_client_note_trouble(basalt_client *client, const basalt_error *err);

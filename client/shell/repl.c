@@ -97,6 +97,7 @@ int shell_main(const basalt_client_options *connection, const char *path, bool s
         .keyboard = interactive ? shell_input_of_terminal() : shell_input_of_script(stdin, "standard input"),
         .stops_on_error = stops_on_error,
     };
+    session.connection.interrupt = &shell_interrupted;
     if (path != NULL) run_script(&session, path);
     if (interactive && !session.exiting) converse(&session);
     if (!interactive && path == NULL) run_input(&session, session.keyboard);
