@@ -92,7 +92,7 @@ static basalt_status keep_matches(basalt_slice regex, table_list *tables, basalt
     basalt_status rc = table_pattern_new(regex, &pattern, err);
     size_t kept = 0;
     for (size_t i = 0; rc == BASALT_OK && i < tables->count; i++) {
-        bool matches;
+        bool matches = false;
         rc = table_pattern_match(pattern, tables->items[i], &matches, err);
         if (matches) tables->items[kept++] = tables->items[i];
     }

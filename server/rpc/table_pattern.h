@@ -6,7 +6,7 @@
 
 typedef struct table_pattern table_pattern;
 
-basalt_status table_pattern_new(basalt_slice regex, table_pattern **out, basalt_error *err);
+basalt_status table_pattern_new(basalt_slice source, table_pattern **out, basalt_error *err);
 void table_pattern_free(table_pattern *pattern);
 
 /* The whole name must match, with or without "default:". BASALT_TOO_LARGE if the pattern runs away. */
