@@ -38,11 +38,14 @@ bool exchange_decode(exchange *x, const open_service *target, basalt_slice frame
     basalt_error err;
     basalt_request_frame frame;
     basalt_status rc = basalt_frame_parse_request(frame_body, &x->call.arena, &frame, &err);
-    x->id = frame.header != NULL ? frame.header->call_id : BASALT_NO_CALL_ID;
     x->call.service_state = target->state;
-    if (rc == BASALT_OK) rc = decode_request(x, target->service, &frame, &err);
-    if (rc == BASALT_OK) return true;
-    if (frame.header == NULL) x->call.exception = BASALT_EXCEPTION_FATAL_CONNECTION;
+    if (frame.header != NULL) {
+        x->id = frame.header->call_id;
+        if (rc == BASALT_OK && decode_request(x, target->service, &frame, &err) == BASALT_OK) return true;
+    } else {
+        x->id = BASALT_NO_CALL_ID;
+        x->call.exception = BASALT_EXCEPTION_FATAL_CONNECTION;
+    }
     record_failure(x, &err);
     return false;
 }

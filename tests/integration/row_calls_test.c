@@ -152,8 +152,9 @@ static void a_plain_batch_gives_each_action_its_own_outcome_in_order(void **stat
     assert_int_equal(outcome->n_results, 6);
     for (size_t i = 0; i < outcome->n_results; i++) {
         assert_int_equal(outcome->results[i]->index, i + 1);
-        assert_int_equal(outcome->results[i]->result == NULL, i == 1);
-        if (i != 1) assert_int_equal(outcome->results[i]->result->cell_count, i >= 4);
+        const Pb__Result *result = outcome->results[i]->result;
+        assert_int_equal(result == NULL, i == 1);
+        if (result != NULL) assert_int_equal(result->cell_count, i >= 4);
     }
     assert_action_failed(w, outcome->results[1]->exception, "NoSuchColumnFamilyException");
     assert_next_value(&reply.cells, "second+");

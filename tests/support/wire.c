@@ -108,6 +108,7 @@ static wire_reply call_well(wire *w, const char *method, const void *message,
                             const ProtobufCMessageDescriptor *type) {
     wire_reply reply = wire_call(w, method, message, type);
     if (reply.exception != NULL) fail_msg("%s failed: %s", method, reply.exception->text);
+    BASALT_ASSERT(reply.message != NULL);
     return reply;
 }
 
