@@ -1,0 +1,70 @@
+#include "tests/support/client_fixture.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+#include "common/alloc.h"
+
+void client_fixture_check(const client_fixture *fixture, basalt_status actual, basalt_status expected,
+                          const char *file, int line) {
+    if (actual == expected) return;
+    fail_msg("%s:%d: status %d, not %d: %s", file, line, actual, expected, fixture->err.message);
+}
+
+static client_fixture *fixture_new(const char *zookeeper) {
+    client_fixture *f = basalt_alloc_zeroed(1, sizeof *f);
+    basalt_client_options options = {.zookeeper = zookeeper};
+    if (zookeeper == NULL) {
+        f->daemon = test_daemon_start(NULL);
+        options.server = f->daemon->address;
+    }
+    assert_ok(f, basalt_connect(&options, &f->client, &f->err));
+
+    snprintf(f->table_name, sizeof f->table_name, "client_test_%d", getpid());
+    basalt_attribute versions = {basalt_text("VERSIONS"), basalt_text("5")};
+    basalt_family_schema families[] = {
+        {.name = basalt_text("f"), .attributes = &versions, .attribute_count = 1},
+        {.name = basalt_text("g")},
+    };
+    basalt_table_schema schema = {.name = f->table_name, .families = families, .family_count = 2};
+    basalt_slice splits[] = {basalt_text("p"), basalt_text("h")};
+    assert_ok(f, basalt_create_table(f->client, &schema, splits, 2, &f->err));
+    assert_ok(f, basalt_table_open(f->client, f->table_name, &f->table, &f->err));
+    return f;
+}
+
+int client_fixture_setup(void **state) {
+    *state = fixture_new(NULL);
+    return 0;
+}
+
+int client_fixture_setup_anywhere(void **state) {
+    *state = fixture_new(getenv("BASALT_TEST_ZOOKEEPER"));
+    return 0;
+}
+
+int client_fixture_teardown(void **state) {
+    client_fixture *f = *state;
+    if (f == NULL) return 0;
+    if (f->daemon == NULL) {
+        assert_ok(f, basalt_disable_table(f->client, f->table_name, &f->err));
+        assert_ok(f, basalt_drop_table(f->client, f->table_name, &f->err));
+    }
+    basalt_table_close(f->table);
+    basalt_disconnect(f->client);
+    if (f->daemon != NULL) test_daemon_free(f->daemon);
+    free(f);
+    return 0;
+}
+
+void client_fixture_put_rows(client_fixture *f, const char *keys) {
+    while (*keys != '\0') {
+        basalt_slice key = basalt_slice_of(keys, strcspn(keys, " "));
+        assert_ok(f, basalt_put(f->table, key, basalt_text("f"), basalt_text("q"), key, &f->err));
+        keys += key.size + (keys[key.size] == ' ');
+    }
+}
