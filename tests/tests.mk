@@ -34,6 +34,13 @@ $(BUILD)/tests/%_test: $(BUILD)/objects/tests/%_test.o $(BUILD)/libsupport.a $(B
 	@mkdir -p $(@D)
 	@$(LINK) -o $@ $^ $(SERVER_LIBS) -lcmocka
 
+# The shell's parts that need no server.
+$(BUILD)/libshell.a: $(call objects,client/shell/language/*.c client/shell/text/*.c)
+
+$(BUILD)/tests/unit/shell_%_test: $(BUILD)/objects/tests/unit/shell_%_test.o $(BUILD)/libshell.a $(BUILD)/libbasalt.a
+	@mkdir -p $(@D)
+	@$(LINK) -o $@ $^ $(SHELL_LIBS) -lcmocka
+
 # The output is held back so that tests running side by side do not mix theirs.
 RUN_TEST = BASALT_BUILD=$(BUILD) $< > $<.log 2>&1; status=$$?; cat $<.log; exit $$status
 

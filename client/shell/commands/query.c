@@ -76,6 +76,7 @@ static int64_t option_limit(shell_options *options, const char *name, int64_t mo
 }
 
 static void read_format(shell_options *options, shell_cell_format *format) {
+    format->of_meta_table = strcmp(options->call->subject, "hbase:meta") == 0;
     format->max_length = (size_t)option_limit(options, "MAXLENGTH", INT32_MAX);
     shell_option_choice(options, "FORMATTER_CLASS", SHELL_CONVERTER_CLASS, 0);
     const char *name = shell_option_text(options, "FORMATTER");

@@ -7,6 +7,7 @@
 #include "client/shell/commands/lookups.h"
 #include "client/shell/commands/options.h"
 #include "client/shell/language/literals.h"
+#include "client/shell/text/meta.h"
 #include "common/key_range.h"
 
 void shell_get_splits(shell_call *call) {
@@ -26,13 +27,13 @@ void shell_get_splits(shell_call *call) {
 static void print_location(shell_call *call, const basalt_region_info *region) {
     const char *host =
         basalt_arena_format(call->arena, "%s:%" PRIu32, region->server.host, region->server.port);
-    const char *description = basalt_arena_format(
-        call->arena, "{ENCODED => %s, NAME => '%s', STARTKEY => '%s', ENDKEY => '%s'}",
-        shell_escaped(call, basalt_text(region->encoded_name)), shell_escaped(call, region->name),
-        shell_escaped(call, region->start_key), shell_escaped(call, region->end_key));
+    basalt_buffer description = {0};
+    shell_format_region(&description, region->name, region->start_key, region->end_key);
     shell_print_header(call->out, "HOST", "REGION");
-    shell_print_row(call->out, basalt_text(shell_escaped(call, basalt_text(host))), basalt_text(description));
+    shell_print_row(call->out, basalt_text(shell_escaped(call, basalt_text(host))),
+                    basalt_buffer_slice(&description));
     shell_print_row_count(call->out, 1);
+    basalt_buffer_free(&description);
 }
 
 void shell_locate_region(shell_call *call) {

@@ -182,6 +182,7 @@ static void lex_name(lexer *l) {
     } else if (!last_is(l, ".") && shell_words_include(keywords, name)) {
         track_blocks(l, name);
         refuse_ruby(l, "keyword", name);
+        l->joins_next_line = shell_words_include("and or", name);
     } else {
         add_text(l, SHELL_TOKEN_NAME, name);
     }
@@ -204,8 +205,12 @@ static void lex_stray(lexer *l) {
     if (peek(l, 0) == ':') {
         take(l, 1);
         add_mistake(l, "Ruby's symbols are not supported; write KEY => value, and put text in quotes");
+    } else if (basalt_slice_starts_with(l->rest, basalt_slice_of_text("<<")) && !isspace(peek(l, 2))) {
+        l->status = basalt_fail(l->err, BASALT_UNSUPPORTED, "Ruby's here document " ONLY_SIMPLE_RUBY);
     } else if (ispunct(peek(l, 0))) {
+        bool takes_operand = strchr("&|+", peek(l, 0)) != NULL;
         refuse_ruby(l, "operator", take(l, peek(l, 1) == peek(l, 0) ? 2 : 1));
+        l->joins_next_line = takes_operand;
     } else {
         add_mistake(l,
                     basalt_arena_format(l->arena, "unexpected byte %s; are all quotes and spaces plain ones?",

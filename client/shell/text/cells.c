@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "client/shell/text/meta.h"
 #include "common/escape.h"
 
 static void append_text(basalt_buffer *out, const char *text) {
@@ -85,7 +86,9 @@ static basalt_status append_version(shell_cell_printer *printer, const basalt_ce
     append_timestamp(printer, cell->timestamp);
     if (cell->type == BASALT_CELL_PUT) {
         append_text(out, ", value=");
-        if (shell_convert(value_converter(&printer->format, cell), cell->value, out, err) != BASALT_OK) {
+        bool shown = printer->format.of_meta_table && shell_format_meta_value(out, cell);
+        if (!shown &&
+            shell_convert(value_converter(&printer->format, cell), cell->value, out, err) != BASALT_OK) {
             return basalt_wrap(err, "cannot show column \"%s:%s\" of row \"%s\"",
                                basalt_show(cell->family).text, basalt_show(cell->qualifier).text,
                                basalt_show(cell->row).text);

@@ -17,6 +17,7 @@ typedef struct {
     const shell_column_format *columns;
     size_t column_count;
     size_t max_length; /* Of the text from "timestamp=" on, in characters; 0 for no limit. */
+    bool of_meta_table;
 } shell_cell_format;
 
 /* Zero all but the first three fields. */
