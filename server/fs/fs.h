@@ -75,4 +75,8 @@ basalt_status fs_write_file(fs *disk, const char *path, basalt_slice bytes, basa
 /* Removes a file that nothing refers to. A failure only leaves it for the next start to sweep. */
 void fs_discard(fs *disk, const char *path);
 
+/* Lists a directory at the top of the data directory, which is first made, durably, if it is missing. */
+basalt_status fs_list_or_create(fs *disk, const char *path, basalt_arena *arena, fs_listing *out,
+                                basalt_error *err);
+
 #endif

@@ -1,0 +1,221 @@
+#include "server/fs/posix_fs.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "common/alloc.h"
+
+typedef struct {
+    fs base;
+    int directory; /* Holds the lock. */
+} posix_fs;
+
+typedef struct {
+    fs_file base;
+    int descriptor;
+    fs_path path;
+} posix_file;
+
+static int root_of(fs *self) {
+    return ((posix_fs *)self)->directory;
+}
+
+static basalt_status fail_with_errno(basalt_error *err, const char *action, const char *path) {
+    int code = errno;
+    basalt_status status = BASALT_IO;
+    if (code == ENOENT) status = BASALT_NOT_FOUND;
+    if (code == EEXIST) status = BASALT_EXISTS;
+    if (code == ENOSPC || code == EDQUOT) status = BASALT_NO_SPACE;
+    char text[128];
+    return basalt_fail(err, status, "could not %s \"%s\": %s", action, path,
+                       strerror_r(code, text, sizeof text));
+}
+
+static basalt_status posix_open(fs *self, const char *path, fs_mode mode, fs_file **out, basalt_error *err) {
+    static const int flags[] = {
+        [FS_READ] = O_RDONLY, [FS_WRITE] = O_RDWR, [FS_CREATE] = O_RDWR | O_CREAT | O_EXCL};
+    int descriptor = openat(root_of(self), path, flags[mode] | O_CLOEXEC, 0600);
+    if (descriptor < 0) return fail_with_errno(err, mode == FS_CREATE ? "create file" : "open file", path);
+    posix_file *file = basalt_alloc(sizeof *file);
+    *file = (posix_file){{self}, descriptor, fs_path_of("%s", path)};
+    *out = &file->base;
+    return BASALT_OK;
+}
+
+static void posix_close(fs_file *base) {
+    close(((posix_file *)base)->descriptor);
+    free(base);
+}
+
+static basalt_status posix_size(fs_file *base, uint64_t *size, basalt_error *err) {
+    posix_file *file = (posix_file *)base;
+    struct stat facts;
+    if (fstat(file->descriptor, &facts) != 0) return fail_with_errno(err, "measure file", file->path.text);
+    *size = (uint64_t)facts.st_size;
+    return BASALT_OK;
+}
+
+static basalt_status posix_read(fs_file *base, uint64_t offset, void *out, size_t size, bool may_block,
+                                basalt_error *err) {
+    posix_file *file = (posix_file *)base;
+    for (size_t done = 0; done < size;) {
+        struct iovec rest = {(uint8_t *)out + done, size - done};
+        ssize_t count =
+            preadv2(file->descriptor, &rest, 1, (off_t)(offset + done), may_block ? 0 : RWF_NOWAIT);
+        if (count > 0) {
+            done += (size_t)count;
+        } else if (!may_block) {
+            /* Not only EAGAIN: some file systems lack RWF_NOWAIT. A real fault shows again on the retry. */
+            return basalt_fail(err, BASALT_WOULD_BLOCK, "the read would wait for the disk");
+        } else if (count == 0) {
+            return basalt_fail(err, BASALT_CORRUPT, "file \"%s\" is cut short", file->path.text);
+        } else if (errno != EINTR) {
+            return fail_with_errno(err, "read file", file->path.text);
+        }
+    }
+    return BASALT_OK;
+}
+
+static basalt_status posix_write(fs_file *base, uint64_t offset, basalt_slice bytes, basalt_error *err) {
+    posix_file *file = (posix_file *)base;
+    for (size_t done = 0; done < bytes.size;) {
+        ssize_t count =
+            pwrite(file->descriptor, bytes.data + done, bytes.size - done, (off_t)(offset + done));
+        if (count < 0 && errno != EINTR) return fail_with_errno(err, "write file", file->path.text);
+        if (count > 0) done += (size_t)count;
+    }
+    return BASALT_OK;
+}
+
+static void posix_start_writeback(fs_file *base, uint64_t offset, uint64_t size) {
+    sync_file_range(((posix_file *)base)->descriptor, (off_t)offset, (off_t)size, SYNC_FILE_RANGE_WRITE);
+}
+
+static basalt_status posix_sync(fs_file *base, basalt_error *err) {
+    posix_file *file = (posix_file *)base;
+    return fdatasync(file->descriptor) == 0 ? BASALT_OK : fail_with_errno(err, "sync file", file->path.text);
+}
+
+static basalt_status posix_link(fs *self, const char *from, const char *to, basalt_error *err) {
+    if (linkat(root_of(self), from, root_of(self), to, 0) == 0) return BASALT_OK;
+    return fail_with_errno(err, "link file", to);
+}
+
+static basalt_status posix_rename(fs *self, const char *from, const char *to, basalt_error *err) {
+    if (renameat(root_of(self), from, root_of(self), to) == 0) return BASALT_OK;
+    return fail_with_errno(err, "rename file", from);
+}
+
+static basalt_status posix_remove(fs *self, const char *path, basalt_error *err) {
+    return unlinkat(root_of(self), path, 0) == 0 ? BASALT_OK : fail_with_errno(err, "remove file", path);
+}
+
+static basalt_status posix_make_directory(fs *self, const char *path, basalt_error *err) {
+    if (mkdirat(root_of(self), path, 0700) == 0 || errno == EEXIST) return BASALT_OK;
+    return fail_with_errno(err, "create directory", path);
+}
+
+static basalt_status sync_directory_at(int parent, const char *path, basalt_error *err) {
+    int descriptor = openat(parent, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0) return fail_with_errno(err, "open directory", path);
+    basalt_status rc = fsync(descriptor) == 0 ? BASALT_OK : fail_with_errno(err, "sync directory", path);
+    close(descriptor);
+    return rc;
+}
+
+static basalt_status posix_sync_directory(fs *self, const char *path, basalt_error *err) {
+    return sync_directory_at(root_of(self), path, err);
+}
+
+static int is_not_hidden(const struct dirent *entry) {
+    return entry->d_name[0] != '.';
+}
+
+static basalt_status posix_list(fs *self, const char *path, basalt_arena *arena, fs_listing *out,
+                                basalt_error *err) {
+    struct dirent **entries;
+    int count = scandirat(root_of(self), path, &entries, is_not_hidden, NULL);
+    if (count < 0) return fail_with_errno(err, "list directory", path);
+    *out = (fs_listing){basalt_arena_alloc(arena, (size_t)count * sizeof(char *)), (size_t)count};
+    for (int i = 0; i < count; i++) {
+        out->names[i] = basalt_arena_text(arena, basalt_slice_of_text(entries[i]->d_name));
+        free(entries[i]);
+    }
+    free(entries);
+    return BASALT_OK;
+}
+
+static int64_t posix_now_ms(fs *self) {
+    (void)self;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static const fs POSIX_OPS = {
+    .open = posix_open,
+    .close = posix_close,
+    .size = posix_size,
+    .read = posix_read,
+    .write = posix_write,
+    .start_writeback = posix_start_writeback,
+    .sync = posix_sync,
+    .link = posix_link,
+    .rename = posix_rename,
+    .remove = posix_remove,
+    .make_directory = posix_make_directory,
+    .sync_directory = posix_sync_directory,
+    .list = posix_list,
+    .now_ms = posix_now_ms,
+};
+
+/* Like `mkdir -p`, but each new name is synced into its parent, or a power cut could take all that lies
+ * below. */
+static basalt_status make_path(const char *directory, basalt_error *err) {
+    basalt_arena arena = {0};
+    basalt_status rc = BASALT_OK;
+    size_t length = strlen(directory);
+    for (size_t end = 1; end <= length && rc == BASALT_OK; end++) {
+        if (end < length && directory[end] != '/') continue;
+        const char *part = basalt_arena_text(&arena, basalt_slice_of(directory, end));
+        if (mkdir(part, 0700) == 0) {
+            rc = sync_directory_at(AT_FDCWD, basalt_arena_format(&arena, "%s/..", part), err);
+        } else if (errno != EEXIST) {
+            rc = fail_with_errno(err, "create directory", part);
+        }
+    }
+    basalt_arena_free(&arena);
+    return rc;
+}
+
+basalt_status posix_fs_open(const char *directory, fs **out, basalt_error *err) {
+    basalt_status rc = make_path(directory, err);
+    if (rc != BASALT_OK) return rc;
+    int descriptor = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0) return fail_with_errno(err, "open directory", directory);
+    if (flock(descriptor, LOCK_EX | LOCK_NB) != 0) {
+        rc = errno == EWOULDBLOCK
+                 ? basalt_fail(err, BASALT_BUSY, "data directory \"%s\" is in use by another basaltd",
+                               directory)
+                 : fail_with_errno(err, "lock directory", directory);
+        close(descriptor);
+        return rc;
+    }
+    posix_fs *disk = basalt_alloc(sizeof *disk);
+    *disk = (posix_fs){POSIX_OPS, descriptor};
+    *out = &disk->base;
+    return BASALT_OK;
+}
+
+void posix_fs_close(fs *disk) {
+    if (disk == NULL) return;
+    close(root_of(disk));
+    free(disk);
+}

@@ -1,0 +1,22 @@
+/* block_cache.h: decoded blocks, kept in whatever memory the budget has spare. Any thread may call. */
+#ifndef BASALT_SERVER_STORAGE_BLOCK_CACHE_H
+#define BASALT_SERVER_STORAGE_BLOCK_CACHE_H
+
+#include "server/runtime/memory.h"
+#include "server/storage/block.h"
+
+typedef struct block_cache block_cache;
+
+block_cache *block_cache_new(memory_budget *memory);
+void block_cache_free(block_cache *cache);
+
+/* A new reference, or NULL. */
+block *block_cache_find(block_cache *cache, uint64_t file_id, uint64_t offset);
+
+/* Takes a reference of its own, unless it has that block already. */
+void block_cache_add(block_cache *cache, uint64_t file_id, uint64_t offset, block *b);
+
+/* Gives memory back after others have taken more of the budget. */
+void block_cache_trim(block_cache *cache);
+
+#endif

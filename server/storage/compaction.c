@@ -1,0 +1,168 @@
+#include "server/storage/compaction.h"
+
+#include "common/alloc.h"
+#include "server/storage/file_writer.h"
+
+/* A file under this share of the full size is rewritten rather than moved, or small files would pile up. */
+static const uint64_t MOVED_FILE_MIN_SHARE = 16;
+
+typedef struct {
+    const compaction_job *job;
+    file_writer *writer; /* The open file, if any. */
+    run_piece *pieces;   /* Each holds a reference. */
+    size_t piece_count;
+    size_t piece_capacity;
+    basalt_buffer row;
+} run_builder;
+
+static void add_piece(run_builder *builder, run_piece piece) {
+    builder->pieces =
+        basalt_grow(builder->pieces, &builder->piece_capacity, builder->piece_count + 1, sizeof piece);
+    builder->pieces[builder->piece_count++] = piece;
+}
+
+static basalt_status end_file(run_builder *builder, basalt_error *err) {
+    if (builder->writer == NULL) return BASALT_OK;
+    sorted_file *file;
+    basalt_status rc = file_writer_finish(builder->writer, &file, err);
+    builder->writer = NULL;
+    if (rc == BASALT_OK) add_piece(builder, run_piece_of_file(file));
+    return rc;
+}
+
+static basalt_status write_row(run_builder *builder, merge *cells, basalt_error *err) {
+    const compaction_job *job = builder->job;
+    basalt_slice row = basalt_buffer_set(&builder->row, merge_row(cells));
+    job->start_row(job->rules, cells);
+    const stored_cell *cell;
+    for (bool starts_row = true; (cell = job->next_survivor(job->rules)) != NULL; starts_row = false) {
+        basalt_status rc =
+            builder->writer == NULL ? file_writer_open(job->pool, &builder->writer, err) : BASALT_OK;
+        if (rc == BASALT_OK) rc = file_writer_add(builder->writer, row, starts_row, cell, err);
+        if (rc != BASALT_OK) return rc;
+    }
+    bool is_full = builder->writer != NULL && file_writer_bytes(builder->writer) >= job->file_bytes;
+    return is_full ? end_file(builder, err) : BASALT_OK;
+}
+
+/* Writes the rows from where `cells` stands through `last_row`, or all of them if that is empty. */
+static basalt_status write_rows(run_builder *builder, merge *cells, basalt_slice last_row,
+                                basalt_error *err) {
+    const atomic_bool *cancelled = builder->job->cancelled;
+    while (merge_has_row(cells) &&
+           (last_row.size == 0 || basalt_slice_compare(merge_row(cells), last_row) <= 0)) {
+        if (cancelled != NULL && *cancelled)
+            return basalt_fail(err, BASALT_BUSY, "the compaction was cancelled");
+        basalt_status rc = write_row(builder, cells, err);
+        if (rc != BASALT_OK) return rc;
+        merge_next_row(cells);
+    }
+    return BASALT_OK;
+}
+
+static basalt_status finish_run(run_builder *builder, basalt_status rc, sorted_run **out, basalt_error *err) {
+    if (rc == BASALT_OK) rc = end_file(builder, err);
+    *out = rc == BASALT_OK ? sorted_run_new(builder->pieces, builder->piece_count) : NULL;
+    file_writer_abandon(builder->writer);
+    for (size_t i = 0; i < builder->piece_count; i++) {
+        sorted_file_unref(builder->pieces[i].file);
+    }
+    free(builder->pieces);
+    basalt_buffer_free(&builder->row);
+    return rc;
+}
+
+basalt_status compaction_write_memtable(const compaction_job *job, const memtable *table, sorted_run **out,
+                                        basalt_error *err) {
+    memtable_cursor source;
+    memtable_cursor_open(&source, table);
+    cursor *sources[] = {&source.base};
+    merge cells = {.sources = sources, .count = 1, .read_point = UINT64_MAX};
+    merge_seek_row(&cells, (basalt_slice){0});
+    run_builder builder = {.job = job};
+    return finish_run(&builder, write_rows(&builder, &cells, (basalt_slice){0}, err), out, err);
+}
+
+static int compare_first_rows(const void *a, const void *b) {
+    return basalt_slice_compare(((const run_piece *)a)->first_row, ((const run_piece *)b)->first_row);
+}
+
+static run_piece *sort_pieces(sorted_run *const *runs, size_t run_count, size_t *count) {
+    run_piece *pieces = NULL;
+    size_t capacity = 0;
+    *count = 0;
+    for (size_t i = 0; i < run_count; i++) {
+        pieces = basalt_grow(pieces, &capacity, *count + runs[i]->piece_count, sizeof *pieces);
+        memcpy(pieces + *count, runs[i]->pieces, runs[i]->piece_count * sizeof *pieces);
+        *count += runs[i]->piece_count;
+    }
+    qsort(pieces, *count, sizeof *pieces, compare_first_rows);
+    return pieces;
+}
+
+/* Counts the pieces that overlap the first, or each other in a chain, and finds the last row among them. */
+static size_t measure_overlap(const run_piece *pieces, size_t count, basalt_slice *last_row) {
+    *last_row = pieces[0].last_row;
+    size_t overlapping = 1;
+    for (; overlapping < count && basalt_slice_compare(pieces[overlapping].first_row, *last_row) <= 0;
+         overlapping++) {
+        if (basalt_slice_compare(pieces[overlapping].last_row, *last_row) > 0)
+            *last_row = pieces[overlapping].last_row;
+    }
+    return overlapping;
+}
+
+static bool can_move(const compaction_job *job, const run_piece *piece) {
+    const file_properties *properties = sorted_file_properties(piece->file);
+    return file_properties_bytes(properties) >= job->file_bytes / MOVED_FILE_MIN_SHARE &&
+           !job->is_worth_rewriting(job->rules, &properties->cells);
+}
+
+static basalt_status merge_pieces(run_builder *builder, const run_piece *pieces, size_t count, merge *cells,
+                                  const read_context *context, basalt_error *err) {
+    basalt_status rc = BASALT_OK;
+    for (size_t at = 0, overlapping; at < count && rc == BASALT_OK; at += overlapping) {
+        basalt_slice last_row;
+        overlapping = measure_overlap(pieces + at, count - at, &last_row);
+        if (overlapping == 1 && can_move(builder->job, &pieces[at])) {
+            rc = end_file(builder, err);
+            sorted_file_ref(pieces[at].file);
+            add_piece(builder, pieces[at]);
+            continue;
+        }
+        merge_seek_row(cells, pieces[at].first_row);
+        rc = write_rows(builder, cells, last_row, err);
+        if (context->failure.status != BASALT_OK) {
+            *err = context->failure;
+            rc = err->status;
+        }
+    }
+    return rc;
+}
+
+basalt_status compaction_merge_runs(const compaction_job *job, sorted_run *const *runs, size_t count,
+                                    sorted_run **out, basalt_error *err) {
+    BASALT_ASSERT(count > 0);
+    read_context context;
+    read_context_init(&context, true, true);
+    run_cursor *cursors = basalt_alloc_zeroed(count, sizeof *cursors);
+    merge cells = {
+        .sources = basalt_alloc_zeroed(count, sizeof(cursor *)), .count = count, .read_point = UINT64_MAX};
+    for (size_t i = 0; i < count; i++) {
+        run_cursor_open(&cursors[i], runs[i], &context);
+        cells.sources[i] = &cursors[i].in_file.base;
+    }
+    size_t piece_count;
+    run_piece *pieces = sort_pieces(runs, count, &piece_count);
+
+    run_builder builder = {.job = job};
+    basalt_status rc =
+        finish_run(&builder, merge_pieces(&builder, pieces, piece_count, &cells, &context, err), out, err);
+    for (size_t i = 0; i < count; i++) {
+        cells.sources[i]->ops->close(cells.sources[i]);
+    }
+    free(pieces);
+    free(cells.sources);
+    free(cursors);
+    return rc;
+}

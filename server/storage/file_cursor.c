@@ -1,0 +1,280 @@
+#include "server/storage/file_cursor.h"
+
+#include "server/storage/bloom.h"
+
+/* What a descent looks for: the first cell at or after `row` and `key`. */
+typedef struct {
+    basalt_slice row;
+    bool strictly_above;
+    const stored_cell *key;     /* NULL for the row's start. */
+    const uint64_t *bloom_hash; /* If given, the descent gives up when the row is surely absent. */
+} target;
+
+static void release_path(block_place *path) {
+    for (int level = 0; level < FILE_LEVELS; level++) {
+        block_unref(path[level].block);
+        path[level].block = NULL;
+    }
+}
+
+static void leave_rows(file_cursor *c) {
+    release_path(c->path);
+    c->base.has_row = false;
+    c->base.has_cell = false;
+    c->base.row = (basalt_slice){0};
+}
+
+static bool has_more_in_row(const block_place *place) {
+    return place->next_cell < block_row_cells(place->block, place->row + 1);
+}
+
+static void take_cell(block_place *place, stored_cell *cell) {
+    place->next_cell = cell_load(place->next_cell, place->block->base, cell);
+}
+
+static void enter_row(block_place *place, uint32_t row, stored_cell *cell) {
+    place->row = row;
+    place->next_cell = block_row_cells(place->block, row);
+    take_cell(place, cell);
+}
+
+/* To the block's next cell, in whichever row. */
+static bool step_in_block(block_place *place, stored_cell *cell) {
+    if (!has_more_in_row(place)) {
+        if (place->row + 1 == place->block->row_count) return false;
+        place->row++;
+    }
+    take_cell(place, cell);
+    return true;
+}
+
+/* From `cell` on, to the first one in this row and block that is at or after `key`. */
+static bool advance_in_row(block_place *place, const stored_cell *key, stored_cell *cell) {
+    while (cell_compare(cell, key) < 0) {
+        if (!has_more_in_row(place)) return false;
+        take_cell(place, cell);
+    }
+    return true;
+}
+
+static bool search_block(block_place *place, const target *wanted, stored_cell *cell) {
+    uint32_t row = block_find_row(place->block, wanted->row, wanted->strictly_above);
+    if (row == place->block->row_count) return false;
+    enter_row(place, row, cell);
+    if (wanted->key == NULL || !basalt_slice_equal(block_row_key(place->block, row), wanted->row))
+        return true;
+    return advance_in_row(place, wanted->key, cell) || step_in_block(place, cell);
+}
+
+static block_handle handle_in(const stored_cell *entry) {
+    basalt_decoder in = basalt_decoder_of(entry->value);
+    return block_handle_decode(&in);
+}
+
+/* Loads a level's block. Below the root, `entry` is the index entry that names it. */
+static bool load_level(file_cursor *c, block_place *path, int level, const stored_cell *entry) {
+    const file_properties *properties = sorted_file_properties(c->file);
+    block_handle handle = {.offset = (uint64_t)properties->root_offset,
+                           .size = (uint64_t)properties->root_size};
+    if (level != FILE_LEVEL_ROOT) handle = handle_in(entry);
+    block_unref(path[level].block);
+    path[level].block = sorted_file_block(c->file, handle, level != FILE_LEVEL_DATA, c->context);
+    return path[level].block != NULL;
+}
+
+/* Fills an empty `path`. The caller releases it, found or not. */
+static bool descend(file_cursor *c, const target *wanted, block_place *path, stored_cell *cell) {
+    for (int level = 0; level < FILE_LEVELS; level++) {
+        if (!load_level(c, path, level, cell)) return false;
+        if (wanted->bloom_hash != NULL && !bloom_may_hold(path[level].block->bloom, *wanted->bloom_hash))
+            return false;
+        if (!search_block(&path[level], wanted, cell)) return false;
+    }
+    return true;
+}
+
+static basalt_slice row_at(const block_place *place) {
+    return block_row_key(place->block, place->row);
+}
+
+static void show_row(file_cursor *c) {
+    c->base.has_row = true;
+    c->base.has_cell = true;
+    c->base.row = row_at(&c->path[FILE_LEVEL_DATA]);
+}
+
+static void adopt_path(file_cursor *c, const block_place *path) {
+    release_path(c->path);
+    memcpy(c->path, path, sizeof c->path);
+    show_row(c);
+}
+
+/* The target's row may lie in the cursor's own blocks, which are held until the descent is over. */
+static void move_to(file_cursor *c, const target *wanted) {
+    block_place path[FILE_LEVELS] = {0};
+    if (descend(c, wanted, path, &c->base.cell)) {
+        adopt_path(c, path);
+        return;
+    }
+    release_path(path);
+    leave_rows(c);
+}
+
+static void move_to_next_block(file_cursor *c) {
+    stored_cell *cell = &c->base.cell;
+    int level = FILE_LEVEL_INDEX;
+    while (level >= 0 && !step_in_block(&c->path[level], cell)) {
+        level--;
+    }
+    bool found = level >= 0;
+    while (found && ++level < FILE_LEVELS) {
+        found = load_level(c, c->path, level, cell);
+        if (found) enter_row(&c->path[level], 0, cell);
+    }
+    if (found) {
+        show_row(c);
+    } else {
+        leave_rows(c);
+    }
+}
+
+static bool row_began_earlier(const block_place *data) {
+    return data->row == 0 && (data->block->flags & BLOCK_CONTINUES_ROW);
+}
+
+static bool row_goes_on(const block_place *data) {
+    return data->row + 1 == data->block->row_count && (data->block->flags & BLOCK_ROW_GOES_ON);
+}
+
+static void move_to_row_of_block(file_cursor *c, uint32_t row) {
+    block_place *data = &c->path[FILE_LEVEL_DATA];
+    enter_row(data, row, &c->base.cell);
+    show_row(c);
+    if (row_began_earlier(data)) move_to(c, &(target){.row = c->base.row});
+}
+
+void file_cursor_open(file_cursor *c, read_context *context) {
+    c->context = context;
+    memset(c->path, 0, sizeof c->path);
+    file_cursor_use(c, NULL);
+}
+
+void file_cursor_use(file_cursor *c, sorted_file *file) {
+    leave_rows(c);
+    c->file = file;
+}
+
+void file_cursor_seek_row(file_cursor *c, basalt_slice row, bool strictly_above) {
+    /* A short hop forward, as filters and neighbouring keys make, stays in the block. */
+    const block_place *data = &c->path[FILE_LEVEL_DATA];
+    if (c->base.has_row && basalt_slice_compare(block_row_key(data->block, 0), row) < 0) {
+        uint32_t found = block_find_row(data->block, row, strictly_above);
+        if (found < data->block->row_count) {
+            move_to_row_of_block(c, found);
+            return;
+        }
+    }
+    move_to(c, &(target){.row = row, .strictly_above = strictly_above});
+}
+
+void file_cursor_find_row(file_cursor *c, basalt_slice row, uint64_t bloom_hash) {
+    move_to(c, &(target){.row = row, .bloom_hash = &bloom_hash});
+    if (c->base.has_row && !basalt_slice_equal(c->base.row, row)) leave_rows(c);
+}
+
+void file_cursor_seek_row_before(file_cursor *c, basalt_slice row) {
+    basalt_slice last_row = sorted_file_properties(c->file)->last_row;
+    if (row.size == 0 || basalt_slice_compare(last_row, row) < 0) {
+        move_to(c, &(target){.row = last_row});
+        return;
+    }
+    move_to(c, &(target){.row = row});
+    if (c->base.has_row) file_cursor_previous_row(c);
+}
+
+void file_cursor_next_row(file_cursor *c) {
+    block_place *data = &c->path[FILE_LEVEL_DATA];
+    if (data->row + 1 < data->block->row_count) {
+        enter_row(data, data->row + 1, &c->base.cell);
+        show_row(c);
+    } else if (row_goes_on(data)) {
+        move_to(c, &(target){.row = c->base.row, .strictly_above = true});
+    } else {
+        move_to_next_block(c);
+    }
+}
+
+void file_cursor_previous_row(file_cursor *c) {
+    const block_place *data = &c->path[FILE_LEVEL_DATA];
+    if (row_began_earlier(data)) move_to(c, &(target){.row = c->base.row});
+    if (!c->base.has_row) return;
+    if (data->row > 0) {
+        move_to_row_of_block(c, data->row - 1);
+        return;
+    }
+    /* An index entry bears its block's last row, so the nearest one before this path names the row wanted. */
+    for (int level = FILE_LEVEL_INDEX; level >= 0; level--) {
+        const block_place *above = &c->path[level];
+        if (above->row == 0) continue;
+        move_to(c, &(target){.row = block_row_key(above->block, above->row - 1)});
+        return;
+    }
+    leave_rows(c);
+}
+
+void file_cursor_next_cell(cursor *self) {
+    file_cursor *c = (file_cursor *)self;
+    block_place *data = &c->path[FILE_LEVEL_DATA];
+    if (has_more_in_row(data)) {
+        take_cell(data, &self->cell);
+    } else if (row_goes_on(data)) {
+        move_to_next_block(c);
+    } else {
+        self->has_cell = false;
+    }
+}
+
+void file_cursor_seek_cell(cursor *self, const stored_cell *key) {
+    file_cursor *c = (file_cursor *)self;
+    if (!self->has_row) return;
+    block_place *data = &c->path[FILE_LEVEL_DATA];
+    bool is_ahead = self->has_cell && cell_compare(&self->cell, key) < 0;
+    if (is_ahead || !row_began_earlier(data)) {
+        if (!is_ahead) enter_row(data, data->row, &self->cell);
+        self->has_cell = advance_in_row(data, key, &self->cell);
+        if (self->has_cell || !row_goes_on(data)) return;
+    }
+
+    block_place path[FILE_LEVELS] = {0};
+    bool found = descend(c, &(target){.row = self->row, .key = key}, path, &self->cell);
+    if (found && basalt_slice_equal(row_at(&path[FILE_LEVEL_DATA]), self->row)) {
+        adopt_path(c, path);
+        return;
+    }
+    release_path(path);
+    self->has_cell = false;
+}
+
+/* The index entry of the block that the cursor is in. */
+static stored_cell current_index_entry(const block_place *index) {
+    block_place place = *index;
+    stored_cell entry;
+    enter_row(&place, index->row, &entry);
+    while (place.next_cell < index->next_cell) {
+        take_cell(&place, &entry);
+    }
+    return entry;
+}
+
+int64_t file_cursor_version_markers_end(cursor *self) {
+    block_place index = ((file_cursor *)self)->path[FILE_LEVEL_INDEX];
+    stored_cell entry = current_index_entry(&index);
+    int64_t end = self->cell.timestamp;
+    while (handle_in(&entry).only_version_markers &&
+           basalt_slice_equal(entry.qualifier, self->cell.qualifier)) {
+        end = entry.timestamp - 1;
+        if (!has_more_in_row(&index)) break;
+        take_cell(&index, &entry);
+    }
+    return end;
+}

@@ -1,0 +1,275 @@
+#include "server/storage/file_pool.h"
+
+#include <inttypes.h>
+#include <search.h>
+#include <sys/queue.h>
+#include <sys/resource.h>
+
+#include "common/alloc.h"
+#include "server/runtime/checksum.h"
+#include "server/runtime/timing.h"
+
+#define POOL_DIRECTORY "files"
+#define IDLE_DESCRIPTOR_NS (60 * NS_PER_SECOND)
+
+enum {
+    FOOTER_MAX_BYTES = 1 << 20,
+    STACK_BLOCK_BYTES = 16 * 1024,
+};
+
+struct sorted_file {
+    file_properties properties;
+    file_pool *pool;
+    atomic_size_t references; /* Falls to 0 only under the pool's lock. */
+    atomic_int names;
+    fs_file *descriptor; /* The pool's lock guards these four. */
+    size_t readers;
+    int64_t last_read_ns;
+    TAILQ_ENTRY(sorted_file) link; /* In `open_files` while it has a descriptor; at last in `released`. */
+    uint8_t rows[];
+};
+
+TAILQ_HEAD(file_list, sorted_file);
+
+struct file_pool {
+    fs *disk;
+    block_cache *cache;
+    size_t max_open;
+    pthread_mutex_t lock;
+    void *by_id;                 /* A tsearch() tree. */
+    struct file_list open_files; /* The longest unread first. */
+    size_t open_count;
+    struct file_list released;
+};
+
+static int compare_ids(const void *a, const void *b) {
+    int64_t left = ((const file_properties *)a)->id;
+    int64_t right = ((const file_properties *)b)->id;
+    return (left > right) - (left < right);
+}
+
+fs_path file_pool_path(uint64_t id) {
+    return fs_path_of(POOL_DIRECTORY "/%016" PRIx64 ".sorted", id);
+}
+
+fs *file_pool_disk(const file_pool *pool) {
+    return pool->disk;
+}
+
+file_pool *file_pool_new(fs *disk, memory_budget *memory) {
+    struct rlimit descriptors = {0};
+    getrlimit(RLIMIT_NOFILE, &descriptors);
+    file_pool *pool = basalt_alloc(sizeof *pool);
+    *pool = (file_pool){.disk = disk, .cache = block_cache_new(memory), .max_open = descriptors.rlim_cur / 4};
+    pthread_mutex_init(&pool->lock, NULL);
+    TAILQ_INIT(&pool->open_files);
+    TAILQ_INIT(&pool->released);
+    return pool;
+}
+
+void file_pool_free(file_pool *pool) {
+    if (pool == NULL) return;
+    file_pool_tidy(pool);
+    BASALT_ASSERT(pool->by_id == NULL);
+    block_cache_free(pool->cache);
+    pthread_mutex_destroy(&pool->lock);
+    free(pool);
+}
+
+basalt_status file_pool_sweep(file_pool *pool, basalt_error *err) {
+    basalt_arena arena = {0};
+    fs_listing listing = {0};
+    basalt_status rc = fs_list_or_create(pool->disk, POOL_DIRECTORY, &arena, &listing, err);
+    for (size_t i = 0; i < listing.count; i++) {
+        file_properties key = {.id = (int64_t)strtoull(listing.names[i], NULL, 16)};
+        fs_path path = fs_path_of(POOL_DIRECTORY "/%s", listing.names[i]);
+        bool is_ours = strcmp(path.text, file_pool_path((uint64_t)key.id).text) == 0;
+        if (is_ours && tfind(&key, &pool->by_id, compare_ids) == NULL) fs_discard(pool->disk, path.text);
+    }
+    basalt_arena_free(&arena);
+    return rc;
+}
+
+basalt_status file_pool_sync(file_pool *pool, basalt_error *err) {
+    return pool->disk->sync_directory(pool->disk, POOL_DIRECTORY, err);
+}
+
+static void close_idle_descriptors(file_pool *pool) {
+    int64_t idle_since_ns = timing_now_ns() - IDLE_DESCRIPTOR_NS;
+    for (sorted_file *file = TAILQ_FIRST(&pool->open_files), *next; file != NULL; file = next) {
+        if (pool->open_count <= pool->max_open && file->last_read_ns > idle_since_ns) break;
+        next = TAILQ_NEXT(file, link);
+        if (file->readers > 0) continue;
+        TAILQ_REMOVE(&pool->open_files, file, link);
+        pool->open_count--;
+        pool->disk->close(file->descriptor);
+        file->descriptor = NULL;
+    }
+}
+
+void file_pool_tidy(file_pool *pool) {
+    struct file_list released = TAILQ_HEAD_INITIALIZER(released);
+    pthread_mutex_lock(&pool->lock);
+    TAILQ_CONCAT(&released, &pool->released, link);
+    close_idle_descriptors(pool);
+    pthread_mutex_unlock(&pool->lock);
+
+    for (sorted_file *file = TAILQ_FIRST(&released), *next; file != NULL; file = next) {
+        next = TAILQ_NEXT(file, link);
+        if (file->descriptor != NULL) pool->disk->close(file->descriptor);
+        if (file->names == 0) fs_discard(pool->disk, file_pool_path((uint64_t)file->properties.id).text);
+        free(file);
+    }
+    block_cache_trim(pool->cache);
+}
+
+sorted_file *file_pool_adopt(file_pool *pool, const file_properties *properties) {
+    sorted_file *file = basalt_alloc(sizeof *file + properties->first_row.size + properties->last_row.size);
+    *file = (sorted_file){.properties = *properties, .pool = pool};
+    uint8_t *last_row = basalt_store_slice(file->rows, properties->first_row);
+    basalt_store_slice(last_row, properties->last_row);
+    file->properties.first_row.data = file->rows;
+    file->properties.last_row.data = last_row;
+
+    pthread_mutex_lock(&pool->lock);
+    sorted_file **known = tsearch(file, &pool->by_id, compare_ids);
+    BASALT_ASSERT(known != NULL);
+    sorted_file *adopted = sorted_file_ref(*known);
+    pthread_mutex_unlock(&pool->lock);
+    if (adopted != file) free(file);
+    return adopted;
+}
+
+sorted_file *sorted_file_ref(sorted_file *file) {
+    file->references++;
+    return file;
+}
+
+/* This may run on a loop, so the closing and removing are left to file_pool_tidy(). */
+void sorted_file_unref(sorted_file *file) {
+    file_pool *pool = file->pool;
+    pthread_mutex_lock(&pool->lock);
+    if (--file->references == 0) {
+        tdelete(file, &pool->by_id, compare_ids);
+        if (file->descriptor != NULL) {
+            TAILQ_REMOVE(&pool->open_files, file, link);
+            pool->open_count--;
+        }
+        TAILQ_INSERT_TAIL(&pool->released, file, link);
+    }
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void sorted_file_count_name(sorted_file *file, int change) {
+    file->names += change;
+}
+
+const file_properties *sorted_file_properties(const sorted_file *file) {
+    return &file->properties;
+}
+
+static basalt_status check_footer(sorted_file *file, fs_file *descriptor, const char *path,
+                                  basalt_error *err) {
+    fs *disk = file->pool->disk;
+    uint64_t size = 0;
+    basalt_status rc = disk->size(descriptor, &size, err);
+    if (rc != BASALT_OK) return rc;
+    uint64_t start = file_properties_bytes(&file->properties);
+    if (size <= start || size - start > FOOTER_MAX_BYTES) {
+        return basalt_fail(err, BASALT_CORRUPT, "file \"%s\" is damaged: it has the wrong size", path);
+    }
+    uint8_t *footer = basalt_alloc(size - start);
+    rc = disk->read(descriptor, start, footer, size - start, true, err);
+    if (rc == BASALT_OK) {
+        rc = file_format_check_footer(basalt_slice_of(footer, size - start), (uint64_t)file->properties.id,
+                                      path, err);
+    }
+    free(footer);
+    return rc;
+}
+
+/* Counts a reader in, if the file is open or `opened` is a descriptor for it. */
+static fs_file *begin_reading(sorted_file *file, fs_file *opened) {
+    file_pool *pool = file->pool;
+    pthread_mutex_lock(&pool->lock);
+    if (file->descriptor != NULL) {
+        TAILQ_REMOVE(&pool->open_files, file, link);
+        if (opened != NULL) pool->disk->close(opened);
+    } else if (opened != NULL) {
+        file->descriptor = opened;
+        pool->open_count++;
+        close_idle_descriptors(pool);
+    }
+    fs_file *descriptor = file->descriptor;
+    if (descriptor != NULL) {
+        TAILQ_INSERT_TAIL(&pool->open_files, file, link);
+        file->last_read_ns = timing_now_ns();
+        file->readers++;
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return descriptor;
+}
+
+static void end_reading(sorted_file *file) {
+    pthread_mutex_lock(&file->pool->lock);
+    file->readers--;
+    pthread_mutex_unlock(&file->pool->lock);
+}
+
+static basalt_status open_descriptor(sorted_file *file, fs_file **out, basalt_error *err) {
+    fs *disk = file->pool->disk;
+    fs_path path = file_pool_path((uint64_t)file->properties.id);
+    basalt_status rc = disk->open(disk, path.text, FS_READ, out, err);
+    /* A missing file must not read as a missing row. */
+    if (rc == BASALT_NOT_FOUND) return basalt_fail(err, BASALT_CORRUPT, "file \"%s\" is missing", path.text);
+    if (rc != BASALT_OK) return rc;
+    rc = check_footer(file, *out, path.text, err);
+    if (rc != BASALT_OK) disk->close(*out);
+    return rc;
+}
+
+static basalt_status read_bytes(sorted_file *file, block_handle handle, uint8_t *out, read_context *context) {
+    basalt_error *err = &context->failure;
+    fs_file *descriptor = begin_reading(file, NULL);
+    if (descriptor == NULL) {
+        if (!context->may_block) return basalt_fail(err, BASALT_WOULD_BLOCK, "the file is not open");
+        basalt_status rc = open_descriptor(file, &descriptor, err);
+        if (rc != BASALT_OK) return rc;
+        descriptor = begin_reading(file, descriptor);
+    }
+    basalt_status rc =
+        file->pool->disk->read(descriptor, handle.offset, out, handle.size, context->may_block, err);
+    end_reading(file);
+    return rc;
+}
+
+static block *read_block(sorted_file *file, block_handle handle, read_context *context) {
+    uint64_t id = (uint64_t)file->properties.id;
+    uint64_t file_bytes = file_properties_bytes(&file->properties);
+    const char *problem = "block lies past the end";
+    block *b = NULL;
+    if (handle.size <= file_bytes && handle.offset <= file_bytes - handle.size) {
+        uint8_t small[STACK_BLOCK_BYTES];
+        uint8_t *stored = handle.size <= sizeof small ? small : basalt_alloc(handle.size);
+        if (read_bytes(file, handle, stored, context) == BASALT_OK) {
+            b = file_format_open_block(basalt_slice_of(stored, handle.size), id, handle.offset, &problem);
+        }
+        if (stored != small) free(stored);
+    }
+    if (b == NULL && context->failure.status == BASALT_OK) {
+        basalt_error_set(&context->failure, BASALT_CORRUPT, "file \"%s\" is damaged: %s at offset %" PRIu64,
+                         file_pool_path(id).text, problem, handle.offset);
+    }
+    return b;
+}
+
+block *sorted_file_block(sorted_file *file, block_handle handle, bool is_index, read_context *context) {
+    if (context->failure.status != BASALT_OK) return NULL;
+    uint64_t id = (uint64_t)file->properties.id;
+    block *b = block_cache_find(file->pool->cache, id, handle.offset);
+    if (b != NULL) return b;
+    b = read_block(file, handle, context);
+    if (b != NULL && (is_index || !context->skip_cache))
+        block_cache_add(file->pool->cache, id, handle.offset, b);
+    return b;
+}

@@ -1,0 +1,58 @@
+/* file_pool.h: the sorted files of all regions, in one directory under unique names. Any thread may call.
+ * A file is removed once no manifest names it and nothing in memory refers to it. */
+#ifndef BASALT_SERVER_STORAGE_FILE_POOL_H
+#define BASALT_SERVER_STORAGE_FILE_POOL_H
+
+#include "server/fs/fs.h"
+#include "server/storage/block_cache.h"
+#include "server/storage/file_format.h"
+
+typedef struct file_pool file_pool;
+typedef struct sorted_file sorted_file;
+
+/* Shared by the cursors of one read. The first failure sticks. */
+typedef struct {
+    bool may_block;
+    bool skip_cache;
+    basalt_error failure;
+} read_context;
+
+static inline void read_context_init(read_context *context, bool may_block, bool skip_cache) {
+    context->may_block = may_block;
+    context->skip_cache = skip_cache;
+    context->failure.status = BASALT_OK;
+}
+
+file_pool *file_pool_new(fs *disk, memory_budget *memory);
+
+/* Every file must have been let go. */
+void file_pool_free(file_pool *pool);
+
+/* Lists the pool, and removes the files that have not been adopted. */
+basalt_status file_pool_sweep(file_pool *pool, basalt_error *err);
+
+/* Removes the files that were let go, closes idle descriptors and trims the cache. Waits for the disk. */
+void file_pool_tidy(file_pool *pool);
+
+/* Makes the names of new files durable. Call before a manifest names them. */
+basalt_status file_pool_sync(file_pool *pool, basalt_error *err);
+
+fs *file_pool_disk(const file_pool *pool);
+fs_path file_pool_path(uint64_t id);
+
+/* Returns a reference to the file with these properties, which are copied. It reads nothing. */
+sorted_file *file_pool_adopt(file_pool *pool, const file_properties *properties);
+
+sorted_file *sorted_file_ref(sorted_file *file);
+void sorted_file_unref(sorted_file *file);
+
+/* Counts the manifests that name the file. Hold a reference meanwhile. */
+void sorted_file_count_name(sorted_file *file, int change);
+
+const file_properties *sorted_file_properties(const sorted_file *file);
+
+/* A new reference to a block, from the cache or the disk. NULL on failure, or once the context has failed.
+ * Index blocks are cached even by a read that skips the cache. */
+block *sorted_file_block(sorted_file *file, block_handle handle, bool is_index, read_context *context);
+
+#endif

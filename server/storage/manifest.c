@@ -1,0 +1,166 @@
+#include "server/storage/manifest.h"
+
+#include <inttypes.h>
+
+#include "common/alloc.h"
+#include "server/runtime/checksum.h"
+
+#define MANIFEST_DIRECTORY "manifests"
+
+static const file_format MANIFEST = {"BSLTMANI", 1};
+
+/* A step is written under this number, which no real step has, and then linked to its own. */
+static const uint64_t DRAFT_STEP = 0;
+
+/* File systems allow only so many names for one file. */
+static const size_t LINKS_PER_FILE = 1000;
+
+typedef struct {
+    uint64_t owner;
+    uint64_t step;
+    bool loaded;
+} found_step;
+
+struct manifests {
+    fs *disk;
+    void (*on_doubt)(const basalt_error *cause);
+    found_step *found; /* By owner, the newest step first. */
+    size_t found_count;
+};
+
+static fs_path path_of(uint64_t owner, uint64_t step) {
+    return fs_path_of(MANIFEST_DIRECTORY "/%" PRIu64 ".%" PRIu64, owner, step);
+}
+
+static bool parse_name(const char *name, found_step *out) {
+    char *end;
+    *out = (found_step){.owner = strtoull(name, &end, 10)};
+    if (*end != '.') return false;
+    out->step = strtoull(end + 1, NULL, 10);
+    return strcmp(path_of(out->owner, out->step).text, fs_path_of(MANIFEST_DIRECTORY "/%s", name).text) == 0;
+}
+
+static int compare_owners(const void *a, const void *b) {
+    const found_step *left = a;
+    const found_step *right = b;
+    return (left->owner > right->owner) - (left->owner < right->owner);
+}
+
+static int compare_steps(const void *a, const void *b) {
+    const found_step *left = a;
+    const found_step *right = b;
+    if (left->owner != right->owner) return compare_owners(a, b);
+    return (left->step < right->step) - (left->step > right->step);
+}
+
+basalt_status manifests_open(fs *disk, void (*on_doubt)(const basalt_error *cause), manifests **out,
+                             basalt_error *err) {
+    basalt_arena arena = {0};
+    fs_listing listing = {0};
+    basalt_status rc = fs_list_or_create(disk, MANIFEST_DIRECTORY, &arena, &listing, err);
+    /* A step that a killed server had linked but not yet synced is about to be relied on. */
+    if (rc == BASALT_OK) rc = disk->sync_directory(disk, MANIFEST_DIRECTORY, err);
+    if (rc == BASALT_OK) {
+        manifests *all = basalt_alloc(sizeof *all);
+        *all = (manifests){disk, on_doubt, basalt_alloc_zeroed(listing.count, sizeof(found_step)), 0};
+        for (size_t i = 0; i < listing.count; i++) {
+            all->found_count += parse_name(listing.names[i], &all->found[all->found_count]);
+        }
+        qsort(all->found, all->found_count, sizeof(found_step), compare_steps);
+        *out = all;
+    }
+    basalt_arena_free(&arena);
+    return rc;
+}
+
+void manifests_close(manifests *all) {
+    if (all == NULL) return;
+    free(all->found);
+    free(all);
+}
+
+bool manifests_hold_no_region(const manifests *all) {
+    return all->found_count == 0 || all->found[all->found_count - 1].owner == MANIFEST_OWNER_CATALOG;
+}
+
+basalt_status manifest_load(manifests *all, uint64_t owner, uint64_t *step, basalt_buffer *payload,
+                            basalt_error *err) {
+    found_step key = {.owner = owner};
+    found_step *newest = bsearch(&key, all->found, all->found_count, sizeof key, compare_owners);
+    while (newest != NULL && newest > all->found && newest[-1].owner == owner) {
+        newest--;
+    }
+    if (newest == NULL || newest->step == DRAFT_STEP) {
+        return basalt_fail(err, BASALT_NOT_FOUND, "file \"" MANIFEST_DIRECTORY "/%" PRIu64 ".*\" is missing",
+                           owner);
+    }
+
+    fs_path path = path_of(owner, newest->step);
+    basalt_slice inner;
+    basalt_status rc = fs_read_file(all->disk, path.text, payload, err);
+    if (rc == BASALT_OK) rc = envelope_open(basalt_buffer_slice(payload), MANIFEST, path.text, &inner, err);
+    if (rc != BASALT_OK) return rc;
+    memmove(payload->data, inner.data, inner.size);
+    payload->size = inner.size;
+    newest->loaded = true;
+    *step = newest->step;
+    return BASALT_OK;
+}
+
+/* Links one draft to `step` of each of `count` owners. On failure, *linked of those names are there. */
+static basalt_status link_step(manifests *all, uint64_t first_owner, size_t count, uint64_t step,
+                               basalt_slice payload, size_t *linked, basalt_error *err) {
+    fs_path draft = path_of(first_owner, DRAFT_STEP);
+    basalt_buffer sealed = {0};
+    envelope_seal(&sealed, MANIFEST, payload);
+    basalt_status rc = fs_write_file(all->disk, draft.text, basalt_buffer_slice(&sealed), err);
+    basalt_buffer_free(&sealed);
+    if (rc != BASALT_OK) return rc;
+    for (size_t i = 0; i < count && rc == BASALT_OK; i++) {
+        rc = all->disk->link(all->disk, draft.text, path_of(first_owner + i, step).text, err);
+        *linked += rc == BASALT_OK;
+    }
+    fs_discard(all->disk, draft.text);
+    return rc;
+}
+
+basalt_status manifest_commit(manifests *all, uint64_t owner, uint64_t *step, basalt_slice payload,
+                              basalt_error *err) {
+    size_t linked = 0;
+    basalt_status rc = link_step(all, owner, 1, *step + 1, payload, &linked, err);
+    if (rc != BASALT_OK) return rc;
+    rc = all->disk->sync_directory(all->disk, MANIFEST_DIRECTORY, err);
+    if (rc != BASALT_OK) {
+        all->on_doubt(err);
+        return rc;
+    }
+    if (*step != DRAFT_STEP) manifest_remove(all, owner, *step);
+    ++*step;
+    return BASALT_OK;
+}
+
+basalt_status manifest_create_many(manifests *all, uint64_t first_owner, size_t count, basalt_slice payload,
+                                   basalt_error *err) {
+    basalt_status rc = BASALT_OK;
+    size_t linked = 0;
+    while (linked < count && rc == BASALT_OK) {
+        size_t batch = count - linked < LINKS_PER_FILE ? count - linked : LINKS_PER_FILE;
+        rc = link_step(all, first_owner + linked, batch, 1, payload, &linked, err);
+    }
+    if (rc == BASALT_OK) rc = all->disk->sync_directory(all->disk, MANIFEST_DIRECTORY, err);
+    for (size_t i = 0; rc != BASALT_OK && i < linked; i++) {
+        manifest_remove(all, first_owner + i, 1);
+    }
+    return rc;
+}
+
+void manifest_remove(manifests *all, uint64_t owner, uint64_t step) {
+    fs_discard(all->disk, path_of(owner, step).text);
+}
+
+void manifests_sweep(manifests *all) {
+    for (size_t i = 0; i < all->found_count; i++) {
+        if (!all->found[i].loaded) manifest_remove(all, all->found[i].owner, all->found[i].step);
+    }
+    all->found_count = 0;
+}

@@ -1,0 +1,145 @@
+#include "server/storage/run.h"
+
+#include "common/alloc.h"
+
+run_piece run_piece_of_file(sorted_file *file) {
+    const file_properties *properties = sorted_file_properties(file);
+    return (run_piece){file, properties->first_row, properties->last_row};
+}
+
+static basalt_slice copy_key(uint8_t **room, basalt_slice key) {
+    basalt_slice copy = {*room, key.size};
+    *room = basalt_store_slice(*room, key);
+    return copy;
+}
+
+sorted_run *sorted_run_new(const run_piece *pieces, size_t count) {
+    if (count == 0) return NULL;
+    size_t key_bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        key_bytes += pieces[i].first_row.size + pieces[i].last_row.size;
+    }
+    sorted_run *run = basalt_alloc(sizeof *run + count * sizeof(run_piece) + key_bytes);
+    *run = (sorted_run){.references = 1, .cells = cell_summary_empty(), .piece_count = count};
+    uint8_t *room = (uint8_t *)&run->pieces[count];
+    for (size_t i = 0; i < count; i++) {
+        const file_properties *properties = sorted_file_properties(pieces[i].file);
+        run->pieces[i].file = sorted_file_ref(pieces[i].file);
+        run->pieces[i].first_row = copy_key(&room, pieces[i].first_row);
+        run->pieces[i].last_row = copy_key(&room, pieces[i].last_row);
+        cell_summary_merge(&run->cells, &properties->cells);
+        run->bytes += file_properties_bytes(properties);
+        run->uncompressed_bytes += (uint64_t)properties->uncompressed_bytes;
+    }
+    return run;
+}
+
+void sorted_run_unref(sorted_run *run) {
+    if (run == NULL || --run->references > 0) return;
+    for (size_t i = 0; i < run->piece_count; i++) {
+        sorted_file_unref(run->pieces[i].file);
+    }
+    free(run);
+}
+
+static run_list *new_list(size_t capacity) {
+    run_list *list = basalt_alloc(sizeof *list + capacity * sizeof(sorted_run *));
+    *list = (run_list){.references = 1, .cells = cell_summary_empty()};
+    return list;
+}
+
+static void append_run(run_list *list, sorted_run *run) {
+    if (run == NULL) return;
+    run->references++;
+    list->runs[list->count++] = run;
+    cell_summary_merge(&list->cells, &run->cells);
+}
+
+static run_list *null_if_empty(run_list *list) {
+    if (list->count > 0) return list;
+    free(list);
+    return NULL;
+}
+
+run_list *run_list_replace(const run_list *list, size_t first, size_t count, sorted_run *run) {
+    size_t old_count = run_list_count(list);
+    BASALT_ASSERT(first <= old_count && count <= old_count - first);
+    run_list *changed = new_list(old_count + 1);
+    for (size_t i = 0; i <= old_count; i++) {
+        if (i == first) append_run(changed, run);
+        if (i < old_count && (i < first || i >= first + count)) append_run(changed, list->runs[i]);
+    }
+    return null_if_empty(changed);
+}
+
+run_list *run_list_ref(run_list *list) {
+    if (list != NULL) list->references++;
+    return list;
+}
+
+void run_list_unref(run_list *list) {
+    if (list == NULL || --list->references > 0) return;
+    for (size_t i = 0; i < list->count; i++) {
+        sorted_run_unref(list->runs[i]);
+    }
+    free(list);
+}
+
+void run_list_count_names(const run_list *list, int change) {
+    for (size_t i = 0; i < run_list_count(list); i++) {
+        for (size_t j = 0; j < list->runs[i]->piece_count; j++) {
+            sorted_file_count_name(list->runs[i]->pieces[j].file, change);
+        }
+    }
+}
+
+void run_list_encode(basalt_buffer *out, const run_list *list) {
+    basalt_buffer properties = {0};
+    basalt_buffer_varint(out, run_list_count(list));
+    for (size_t i = 0; i < run_list_count(list); i++) {
+        const sorted_run *run = list->runs[i];
+        basalt_buffer_varint(out, run->piece_count);
+        for (const run_piece *piece = run->pieces; piece < run->pieces + run->piece_count; piece++) {
+            properties.size = 0;
+            file_properties_encode(&properties, sorted_file_properties(piece->file));
+            basalt_buffer_sized(out, basalt_buffer_slice(&properties));
+            basalt_buffer_sized(out, piece->first_row);
+            basalt_buffer_sized(out, piece->last_row);
+        }
+    }
+    basalt_buffer_free(&properties);
+}
+
+static sorted_run *decode_run(basalt_decoder *in, file_pool *pool) {
+    size_t count = basalt_decode_count(in);
+    run_piece *pieces = basalt_alloc_zeroed(count, sizeof *pieces);
+    size_t decoded = 0;
+    for (; decoded < count; decoded++) {
+        file_properties properties;
+        if (!file_properties_decode(basalt_decode_sized(in), &properties)) {
+            basalt_decoder_fail(in);
+            break;
+        }
+        pieces[decoded].file = file_pool_adopt(pool, &properties);
+        sorted_file_count_name(pieces[decoded].file, 1);
+        pieces[decoded].first_row = basalt_decode_sized(in);
+        pieces[decoded].last_row = basalt_decode_sized(in);
+    }
+    sorted_run *run = sorted_run_new(pieces, decoded);
+    for (size_t i = 0; i < decoded; i++) {
+        sorted_file_unref(pieces[i].file);
+    }
+    free(pieces);
+    return run;
+}
+
+run_list *run_list_decode(basalt_decoder *in, file_pool *pool) {
+    size_t count = basalt_decode_count(in);
+    run_list *list = new_list(count);
+    for (size_t i = 0; i < count; i++) {
+        sorted_run *run = decode_run(in, pool);
+        append_run(list, run);
+        sorted_run_unref(run);
+    }
+    return null_if_empty(list);
+}

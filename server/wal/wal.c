@@ -1,0 +1,376 @@
+#include "server/wal/wal.h"
+
+#include <sched.h>
+#include <stdatomic.h>
+
+#include "common/alloc.h"
+#include "server/runtime/log.h"
+#include "server/runtime/ticker.h"
+#include "server/runtime/timing.h"
+#include "server/wal/segments.h"
+
+enum {
+    FIRST_SEGMENT_BYTES = 256 * 1024, /* Small, so that the server is ready soon. */
+    KEPT_BUFFER_BYTES = 4 << 20,
+    SUPPLY_RETRY_MS = 1000,
+};
+
+typedef struct wal_group {
+    basalt_buffer bytes; /* Room for the header, then the records. */
+    uint64_t first_sequence;
+    uint64_t record_count;
+    bool wants_sync;
+    atomic_size_t unapplied;
+} wal_group;
+
+typedef struct {
+    log_segment_header header;
+    uint64_t end_sequence; /* All its records are below this. */
+} filled_segment;
+
+struct wal {
+    fs *disk;
+    wal_options options;
+    pthread_t writer;
+    ticker *supplier;
+    segment_store store; /* The supplier's alone. */
+
+    /* The writer's alone. */
+    uint64_t synced_offset;
+    uint64_t written_offset;
+    bool end_is_marked; /* A later group says that the last records were synced. */
+
+    pthread_mutex_t lock; /* Guards all below. */
+    pthread_cond_t has_work;
+    pthread_cond_t has_room;
+    wal_group groups[2];
+    wal_group *filling;
+    uint64_t next_sequence;
+    bool commit_wanted;
+    bool closing;
+    basalt_error failure;
+
+    log_segment current;
+    uint64_t free_offset; /* Where the filling group will go, if it fits. */
+    log_segment spare;
+    uint64_t spare_wanted_bytes;
+    uint64_t supply_attempts;
+    basalt_error supply_failure;
+    filled_segment *filled; /* Oldest first. */
+    size_t filled_count;
+    size_t filled_capacity;
+    uint64_t released_below;
+};
+
+static void empty_group(wal_group *group) {
+    if (group->bytes.capacity > KEPT_BUFFER_BYTES) basalt_buffer_free(&group->bytes);
+    group->bytes.size = 0;
+    basalt_buffer_reserve(&group->bytes, LOG_GROUP_HEADER_BYTES);
+    group->bytes.size = LOG_GROUP_HEADER_BYTES;
+    group->record_count = 0;
+    group->wants_sync = false;
+}
+
+/* Where a group of these records would end if put at `offset`, with the empty group that may follow it. */
+static uint64_t end_of_group(uint64_t offset, uint64_t record_bytes) {
+    return offset + log_group_bytes(record_bytes) + (record_bytes > 0 ? log_group_bytes(0) : 0);
+}
+
+static uint64_t record_bytes_in(const wal_group *group) {
+    return group->bytes.size - LOG_GROUP_HEADER_BYTES;
+}
+
+static bool fits_current(const wal *log, uint64_t record_bytes) {
+    return end_of_group(log->free_offset, record_bytes) <= log->current.header.size;
+}
+
+static bool fits_spare(const wal *log, uint64_t record_bytes) {
+    return log->spare.file != NULL &&
+           end_of_group(LOG_FIRST_GROUP_OFFSET, record_bytes) <= log->spare.header.size;
+}
+
+static bool has_room_for(const wal *log, size_t record_size) {
+    uint64_t record_bytes = record_bytes_in(log->filling) + BASALT_VARINT_MAX_BYTES + record_size;
+    return fits_current(log, record_bytes) || fits_spare(log, record_bytes);
+}
+
+/* Such a spare is used up by the next group, even an empty one, so that a larger one can follow it. */
+static bool spare_is_too_small(const wal *log) {
+    return log->spare.file != NULL && log->spare_wanted_bytes > log->spare.header.size;
+}
+
+static void want_spare(wal *log, uint64_t bytes) {
+    if (bytes < log->options.segment_bytes) bytes = log->options.segment_bytes;
+    if (bytes > log->spare_wanted_bytes) log->spare_wanted_bytes = bytes;
+    ticker_hurry(log->supplier);
+}
+
+static void retire_released_segments(wal *log) {
+    while (log->filled_count > 0 && log->filled[0].end_sequence <= log->released_below) {
+        log_segment_header oldest = log->filled[0].header;
+        pthread_mutex_unlock(&log->lock);
+        basalt_error err;
+        basalt_status rc = segment_store_retire(&log->store, &oldest, &err);
+        if (rc != BASALT_OK) log_event(LOG_LEVEL_WARNING, "could not retire a log segment: %s", err.message);
+        pthread_mutex_lock(&log->lock);
+        if (rc != BASALT_OK) return;
+        memmove(log->filled, log->filled + 1, --log->filled_count * sizeof *log->filled);
+    }
+}
+
+static void prepare_spare(wal *log) {
+    uint64_t size = log->spare_wanted_bytes;
+    pthread_mutex_unlock(&log->lock);
+    log_segment spare;
+    basalt_error err = {0};
+    segment_store_prepare(&log->store, size, &spare, &err);
+    pthread_mutex_lock(&log->lock);
+    if (err.status == BASALT_OK) log->spare = spare;
+    log->spare_wanted_bytes = 0;
+    log->supply_failure = err;
+    log->supply_attempts++;
+    pthread_cond_broadcast(&log->has_room);
+}
+
+static int64_t supply_segments(void *context) {
+    wal *log = context;
+    pthread_mutex_lock(&log->lock);
+    retire_released_segments(log);
+    if (log->spare.file == NULL && log->spare_wanted_bytes > 0) prepare_spare(log);
+    pthread_mutex_unlock(&log->lock);
+    return SUPPLY_RETRY_MS * NS_PER_MS;
+}
+
+/* Makes the spare the current segment, and returns the file that it replaces. */
+static fs_file *turn_to_spare(wal *log, uint64_t first_sequence) {
+    fs_file *old = log->current.file;
+    log->filled = basalt_grow(log->filled, &log->filled_capacity, log->filled_count + 1, sizeof *log->filled);
+    log->filled[log->filled_count++] = (filled_segment){log->current.header, first_sequence};
+    log->current = log->spare;
+    log->spare.file = NULL;
+    log->free_offset = LOG_FIRST_GROUP_OFFSET;
+    return old;
+}
+
+static basalt_status sync_written(wal *log, fs_file *file, basalt_error *err) {
+    if (log->synced_offset == log->written_offset) return BASALT_OK;
+    basalt_status rc = log->disk->sync(file, err);
+    if (rc == BASALT_OK) log->synced_offset = log->written_offset;
+    return rc;
+}
+
+/* `left` is the segment that the log has just turned from, if any. */
+static basalt_status write_group(wal *log, wal_group *group, fs_file *left, basalt_error *err) {
+    if (left != NULL) {
+        basalt_status rc = sync_written(log, left, err);
+        log->disk->close(left);
+        if (rc != BASALT_OK) return rc;
+        log->synced_offset = LOG_FIRST_GROUP_OFFSET;
+        log->written_offset = LOG_FIRST_GROUP_OFFSET;
+    }
+    log_group_seal(&group->bytes, &log->current.header, log->written_offset, group->first_sequence,
+                   log->synced_offset);
+    basalt_status rc =
+        log->disk->write(log->current.file, log->written_offset, basalt_buffer_slice(&group->bytes), err);
+    if (rc != BASALT_OK) return rc;
+    log->end_is_marked = group->record_count == 0 && log->synced_offset == log->written_offset;
+    log->written_offset += group->bytes.size;
+    return group->wants_sync ? sync_written(log, log->current.file, err) : BASALT_OK;
+}
+
+/* Writes the filling group, which may be empty, letting go of the lock meanwhile. */
+static basalt_status commit_group(wal *log, basalt_error *err) {
+    wal_group *group = log->filling;
+    log->filling = group == log->groups ? log->groups + 1 : log->groups;
+    log->commit_wanted = false;
+    group->first_sequence = log->next_sequence - group->record_count;
+    uint64_t record_bytes = record_bytes_in(group);
+    bool turns =
+        fits_spare(log, record_bytes) && (!fits_current(log, record_bytes) || spare_is_too_small(log));
+    BASALT_ASSERT(turns || fits_current(log, record_bytes));
+    fs_file *left = turns ? turn_to_spare(log, group->first_sequence) : NULL;
+    log->free_offset += log_group_bytes(record_bytes);
+    if (log->spare.file == NULL && log->supply_failure.status == BASALT_OK) want_spare(log, 0);
+    pthread_cond_broadcast(&log->has_room);
+    pthread_mutex_unlock(&log->lock);
+
+    basalt_status rc = write_group(log, group, left, err);
+    while (group->unapplied > 0) {
+        sched_yield();
+    }
+    if (rc == BASALT_OK && group->record_count > 0) {
+        log->options.on_committed(log->options.context, group->first_sequence + group->record_count - 1);
+    }
+    empty_group(group);
+    pthread_mutex_lock(&log->lock);
+    return rc;
+}
+
+/* Syncs what asked for no sync. Then a further group, empty if the log is idle, records that all before it is
+ * durable, so that damage to the last records is not taken for a torn tail. */
+static basalt_status settle(wal *log, basalt_error *err) {
+    if (log->end_is_marked && log->filling->record_count == 0) return BASALT_OK;
+    pthread_mutex_unlock(&log->lock);
+    basalt_status rc = sync_written(log, log->current.file, err);
+    pthread_mutex_lock(&log->lock);
+    if (rc != BASALT_OK) return rc;
+    log->filling->wants_sync = true;
+    return commit_group(log, err);
+}
+
+static void *write_groups(void *context) {
+    wal *log = context;
+    pthread_setname_np(pthread_self(), "log");
+    int64_t interval_ns = (int64_t)log->options.sync_interval_ms * NS_PER_MS;
+    int64_t settle_at_ns = timing_now_ns() + interval_ns;
+    basalt_error err;
+    basalt_status rc = BASALT_OK;
+    pthread_mutex_lock(&log->lock);
+    while (rc == BASALT_OK && !(log->closing && log->end_is_marked && log->filling->record_count == 0)) {
+        if (log->closing || timing_now_ns() >= settle_at_ns) {
+            rc = settle(log, &err);
+            settle_at_ns = timing_now_ns() + interval_ns;
+        } else if (log->commit_wanted) {
+            rc = commit_group(log, &err);
+        } else {
+            timing_wait_until(&log->has_work, &log->lock, settle_at_ns);
+        }
+    }
+    if (rc != BASALT_OK) log->failure = err;
+    pthread_cond_broadcast(&log->has_room);
+    pthread_mutex_unlock(&log->lock);
+    /* The kernel may have dropped the pages, so a retry could succeed and mean nothing. */
+    if (rc != BASALT_OK) log->options.on_failed(log->options.context, &err);
+    return NULL;
+}
+
+basalt_status wal_open(fs *disk, const wal_options *options, uint64_t last_sequence, wal **out,
+                       basalt_error *err) {
+    segment_store store;
+    log_segment first;
+    uint64_t first_bytes =
+        options->segment_bytes < FIRST_SEGMENT_BYTES ? options->segment_bytes : FIRST_SEGMENT_BYTES;
+    basalt_status rc = segment_store_open(&store, disk, options->segment_bytes, err);
+    if (rc == BASALT_OK) rc = segment_store_prepare(&store, first_bytes, &first, err);
+    if (rc != BASALT_OK) return rc;
+
+    wal *log = basalt_alloc(sizeof *log);
+    *log = (wal){
+        .disk = disk,
+        .options = *options,
+        .store = store,
+        .synced_offset = LOG_FIRST_GROUP_OFFSET,
+        .written_offset = LOG_FIRST_GROUP_OFFSET,
+        .end_is_marked = true,
+        .filling = log->groups,
+        .next_sequence = last_sequence + 1,
+        .current = first,
+        .free_offset = LOG_FIRST_GROUP_OFFSET,
+    };
+    empty_group(&log->groups[0]);
+    empty_group(&log->groups[1]);
+    pthread_mutex_init(&log->lock, NULL);
+    timing_init_condition(&log->has_work);
+    timing_init_condition(&log->has_room);
+    log->supplier = ticker_start("log-supply", supply_segments, log);
+    int failure = pthread_create(&log->writer, NULL, write_groups, log);
+    BASALT_ASSERT(failure == 0);
+    *out = log;
+    return BASALT_OK;
+}
+
+void wal_close(wal *log) {
+    if (log == NULL) return;
+    pthread_mutex_lock(&log->lock);
+    log->closing = true;
+    pthread_cond_signal(&log->has_work);
+    pthread_mutex_unlock(&log->lock);
+    pthread_join(log->writer, NULL);
+    ticker_free(log->supplier);
+
+    log->spare_wanted_bytes = 0;
+    supply_segments(log);
+    log->disk->close(log->current.file);
+    if (log->spare.file != NULL) {
+        log->disk->close(log->spare.file);
+        fs_discard(log->disk, log_segment_path(log->spare.header.number).text);
+    }
+    segment_store_close(&log->store);
+    basalt_buffer_free(&log->groups[0].bytes);
+    basalt_buffer_free(&log->groups[1].bytes);
+    pthread_cond_destroy(&log->has_work);
+    pthread_cond_destroy(&log->has_room);
+    pthread_mutex_destroy(&log->lock);
+    free(log->filled);
+    free(log);
+}
+
+basalt_status wal_append(wal *log, basalt_slice record, bool wants_sync, wal_ticket *ticket,
+                         basalt_error *err) {
+    pthread_mutex_lock(&log->lock);
+    bool accepted = log->failure.status == BASALT_OK && has_room_for(log, record.size);
+    if (accepted) {
+        wal_group *group = log->filling;
+        basalt_buffer_sized(&group->bytes, record);
+        group->record_count++;
+        group->wants_sync |= wants_sync;
+        group->unapplied++;
+        *ticket = (wal_ticket){log->next_sequence++, group};
+    }
+    pthread_mutex_unlock(&log->lock);
+    return accepted ? BASALT_OK : basalt_fail(err, BASALT_WOULD_BLOCK, "the log has no room ready");
+}
+
+void wal_applied(wal_ticket ticket) {
+    ticket.group->unapplied--;
+}
+
+basalt_status wal_wait_for_room(wal *log, size_t record_bytes, basalt_error *err) {
+    pthread_mutex_lock(&log->lock);
+    uint64_t attempts = log->supply_attempts;
+    const basalt_error *failure = &log->failure;
+    while (failure->status == BASALT_OK && !has_room_for(log, record_bytes)) {
+        if (log->supply_attempts > attempts && log->supply_failure.status != BASALT_OK) {
+            failure = &log->supply_failure;
+            break;
+        }
+        uint64_t alone = BASALT_VARINT_MAX_BYTES + record_bytes;
+        if (!fits_spare(log, alone)) want_spare(log, end_of_group(LOG_FIRST_GROUP_OFFSET, alone));
+        if (log->filling->record_count > 0 || spare_is_too_small(log)) {
+            log->commit_wanted = true;
+            pthread_cond_signal(&log->has_work);
+        }
+        pthread_cond_wait(&log->has_room, &log->lock);
+    }
+    basalt_status rc = failure->status;
+    if (rc != BASALT_OK) basalt_error_set(err, rc, "could not log the write: %s", failure->message);
+    pthread_mutex_unlock(&log->lock);
+    return rc;
+}
+
+void wal_commit(wal *log) {
+    pthread_mutex_lock(&log->lock);
+    bool is_news = !log->commit_wanted && log->filling->record_count > 0;
+    log->commit_wanted |= is_news;
+    pthread_mutex_unlock(&log->lock);
+    if (is_news) pthread_cond_signal(&log->has_work);
+}
+
+void wal_release(wal *log, uint64_t sequence) {
+    pthread_mutex_lock(&log->lock);
+    log->released_below = sequence;
+    if (log->filled_count > 0 && log->filled[0].end_sequence <= sequence) ticker_hurry(log->supplier);
+    pthread_mutex_unlock(&log->lock);
+}
+
+uint64_t wal_excess_below(wal *log, uint64_t max_bytes) {
+    pthread_mutex_lock(&log->lock);
+    uint64_t bytes = log->free_offset;
+    size_t kept_from = log->filled_count;
+    while (kept_from > 0 && (bytes += log->filled[kept_from - 1].header.size) <= max_bytes) {
+        kept_from--;
+    }
+    uint64_t sequence = kept_from == 0 ? 0 : log->filled[kept_from - 1].end_sequence;
+    pthread_mutex_unlock(&log->lock);
+    return sequence;
+}

@@ -1,0 +1,51 @@
+/* wal.h: the log that makes a write durable before it is acknowledged. Records are opaque, and numbered as
+ * they come. One thread writes and syncs them in groups. Any thread may call. */
+#ifndef BASALT_SERVER_WAL_WAL_H
+#define BASALT_SERVER_WAL_WAL_H
+
+#include "server/fs/fs.h"
+
+typedef struct wal wal;
+
+typedef struct {
+    uint64_t segment_bytes;
+    uint64_t sync_interval_ms;
+    /* On the log's thread, in order: every record up to `sequence` is as durable as it asked to be, and
+     * applied. */
+    void (*on_committed)(void *context, uint64_t sequence);
+    /* A write or sync failed. Nothing is committed afterwards. */
+    void (*on_failed)(void *context, const basalt_error *cause);
+    void *context;
+} wal_options;
+
+/* Starts a new log after `last_sequence`, in place of the old one: see replay.h. */
+basalt_status wal_open(fs *disk, const wal_options *options, uint64_t last_sequence, wal **out,
+                       basalt_error *err);
+
+/* Syncs what has been appended. */
+void wal_close(wal *log);
+
+typedef struct {
+    uint64_t sequence;
+    struct wal_group *group;
+} wal_ticket;
+
+/* Copies and numbers a record, without waiting: BASALT_WOULD_BLOCK means that wal_wait_for_room() must come
+ * first. Neither it nor any later record is committed until wal_applied() has been called. */
+basalt_status wal_append(wal *log, basalt_slice record, bool wants_sync, wal_ticket *ticket,
+                         basalt_error *err);
+void wal_applied(wal_ticket ticket);
+
+/* Fails if no segment can be made, as on a full disk. */
+basalt_status wal_wait_for_room(wal *log, size_t record_bytes, basalt_error *err);
+
+/* Has the records appended so far committed soon. */
+void wal_commit(wal *log);
+
+/* Says that records below `sequence` are needed no more. */
+void wal_release(wal *log, uint64_t sequence);
+
+/* The records below this must be released for the log to fit in `max_bytes`. */
+uint64_t wal_excess_below(wal *log, uint64_t max_bytes);
+
+#endif
