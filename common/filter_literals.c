@@ -13,7 +13,7 @@ static bool is_digit(uint8_t byte) {
     return byte >= '0' && byte <= '9';
 }
 
-static bool take_byte(basalt_slice *text, char byte) {
+static bool take_byte(basalt_slice *text, uint8_t byte) {
     if (text->size == 0 || text->data[0] != byte) return false;
     *text = basalt_slice_skip(*text, 1);
     return true;

@@ -75,8 +75,8 @@ static bool take_bytes(regex_reader *in, const char *bytes) {
 
 /* The index in `choices` of the next byte, which is then taken. Otherwise -1. */
 static int take_one_of(regex_reader *in, const char *choices) {
-    if (in->offset == in->pattern.size) return -1;
-    const char *found = memchr(choices, in->pattern.data[in->offset], strlen(choices));
+    if (in->offset == in->pattern.size || in->pattern.data[in->offset] == '\0') return -1;
+    const char *found = strchr(choices, in->pattern.data[in->offset]);
     if (found == NULL) return -1;
     in->offset++;
     return (int)(found - choices);
