@@ -62,8 +62,9 @@ static void given(const char *script) {
 /* Timestamps and column headers are left out of `expected`. */
 static void assert_prints(const char *script, const char *expected) {
     write_script(script);
-    assert_runs(BASALT " shell" SCRIPT NORMALIZE " | sed -E '/^(ROW|COLUMN) /d; s/timestamp=[^,]*, //'", 0,
-                expected);
+    assert_runs(BASALT " shell" SCRIPT NORMALIZE
+                       " | sed -E '/^(ROW|COLUMN) .*CELL$/d; s/timestamp=[^,]*, //'",
+                0, expected);
 }
 
 static void assert_refused(const char *script, const char *cause) {

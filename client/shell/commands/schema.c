@@ -124,6 +124,7 @@ static void delete_family(shell_call *call, table_draft *draft, basalt_slice nam
         shell_fail(call, "the table has no family \"%s\"", basalt_show(name).text);
         return;
     }
+    BASALT_ASSERT(draft->families != NULL);
     *family = draft->families[--draft->family_count];
 }
 

@@ -1,5 +1,6 @@
 #include "client/shell/commands/splits.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 
@@ -29,6 +30,24 @@ static void add_listed_keys(shell_call *call, shell_splits *splits, shell_value 
     }
 }
 
+static bool is_blank(basalt_slice line) {
+    for (size_t i = 0; i < line.size; i++) {
+        if (!isblank(line.data[i])) return false;
+    }
+    return true;
+}
+
+/* Gives the next line that is not blank. White space at its end cannot be seen, and may not be meant. */
+static basalt_status read_key(shell_lines *lines, basalt_slice *key, basalt_error *err) {
+    do {
+        basalt_status rc = shell_lines_next(lines, key, err);
+        if (rc != BASALT_OK) return rc;
+    } while (is_blank(*key));
+    if (!isblank(key->data[key->size - 1])) return BASALT_OK;
+    return basalt_fail(err, BASALT_INVALID,
+                       "the key ends in white space; remove it, or write a space as \\x20");
+}
+
 static void add_keys_of_file(shell_call *call, shell_splits *splits, const char *path) {
     shell_lines lines = {.file = fopen(path, "re"), .max_line_bytes = MAX_LINE_BYTES};
     if (lines.file == NULL) {
@@ -38,11 +57,12 @@ static void add_keys_of_file(shell_call *call, shell_splits *splits, const char 
     while (shell_may_continue(call)) {
         basalt_slice line;
         basalt_error err;
-        basalt_status rc = shell_lines_next(&lines, &line, &err);
+        basalt_status rc = read_key(&lines, &line, &err);
         if (rc == BASALT_NOT_FOUND) break;
         if (rc != BASALT_OK) shell_fail(call, "%s:%zu: %s", path, lines.line_number, err.message);
-        if (rc == BASALT_OK && line.size > 0) add_key(call, splits, shell_unescape(call->arena, line));
+        if (rc == BASALT_OK) add_key(call, splits, shell_unescape(call->arena, line));
     }
+    if (splits->count == 0) shell_fail(call, "SPLITS_FILE \"%s\" holds no keys", path);
     shell_lines_free(&lines);
     fclose(lines.file);
 }
