@@ -88,7 +88,8 @@ static void time_out(basalt_call *call) {
     basalt_error err;
     if (basalt_client_is_interrupted(client)) {
         basalt_error_set(&err, BASALT_TIMEOUT, "interrupted; what was already sent may still take effect");
-    } else if (client->trouble.status != BASALT_OK && client->trouble_ms >= call->deadline_ms - call->timeout_ms) {
+    } else if (client->trouble.status != BASALT_OK &&
+               client->trouble_ms >= call->deadline_ms - call->timeout_ms) {
         basalt_error_set(&err, BASALT_TIMEOUT, "timed out after %u ms: %s", call->timeout_ms,
                          client->trouble.message);
     } else {

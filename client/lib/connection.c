@@ -23,6 +23,7 @@ struct basalt_connection {
     basalt_dialer dialer;
     bool has_heard; /* A whole frame has come on this socket. */
     int64_t heard_ms;
+    int64_t frame_begun_ms; /* When the first of `input` came. */
 
     basalt_buffer input;
     basalt_buffer output;
@@ -137,10 +138,13 @@ static bool is_temporary(int cause) {
 }
 
 /* A socket that the server closed while we were idle would swallow the next request, and leave its outcome
- * unknown. */
+ * unknown. A frame that claims more bytes than will ever come would swallow every reply. */
 static bool died_while_idle(const basalt_connection *connection) {
+    const basalt_client *client = connection->server->client;
     if (connection->fd < 0 || connection->pending_count > 0 || connection->output.size > 0) return false;
-    if (connection->server->client->now_ms - connection->heard_ms < IDLE_MS) return false;
+    if (connection->input.size > 0 && client->now_ms - connection->frame_begun_ms >= client->timeout_ms)
+        return true;
+    if (client->now_ms - connection->heard_ms < IDLE_MS) return false;
     struct pollfd closed = {.fd = connection->fd, .events = POLLRDHUP};
     return poll(&closed, 1, 0) > 0;
 }
@@ -243,6 +247,7 @@ static void receive(basalt_connection *connection) {
         reject(connection, "a reply of over 1 GiB, or speaks another protocol");
         return;
     }
+    if (rest.size <= (size_t)count) connection->frame_begun_ms = connection->heard_ms;
     drop_front(input, input->size - rest.size);
 }
 

@@ -14,7 +14,7 @@ basalt_status basalt_encode_get(basalt_arena *arena, const basalt_get_request *r
 basalt_status basalt_encode_scan(basalt_arena *arena, const basalt_scan *scan, Pb__Scan **out,
                                  basalt_error *err);
 
-/* The cells are appended to `cells`, for the request's cell block. */
+/* The cells of a put or delete are appended to `cells`, for the cell block. */
 basalt_status basalt_encode_mutation(basalt_arena *arena, const basalt_mutation *mutation, Pb__Mutation **out,
                                      basalt_buffer *cells, basalt_error *err);
 basalt_status basalt_encode_condition(basalt_arena *arena, const basalt_condition *condition,
