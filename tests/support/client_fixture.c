@@ -15,11 +15,19 @@ void client_fixture_check(const client_fixture *fixture, basalt_status actual, b
     fail_msg("%s:%d: status %d, not %d: %s", file, line, actual, expected, fixture->err.message);
 }
 
-static client_fixture *fixture_new(const char *zookeeper) {
+static test_daemon *start_behind_relay(client_fixture *f) {
+    snprintf(f->advertise, sizeof f->advertise, "advertise=127.0.0.1:%u", test_relay_port(f->relay));
+    test_daemon *daemon = test_daemon_start((const char *[]){f->advertise, NULL});
+    test_relay_aim(f->relay, daemon->port);
+    return daemon;
+}
+
+static client_fixture *fixture_new(const char *zookeeper, test_relay *relay) {
     client_fixture *f = basalt_alloc_zeroed(1, sizeof *f);
     basalt_client_options options = {.zookeeper = zookeeper};
     if (zookeeper == NULL) {
-        f->daemon = test_daemon_start(NULL);
+        f->relay = relay;
+        f->daemon = relay != NULL ? start_behind_relay(f) : test_daemon_start(NULL);
         options.server = f->daemon->address;
     }
     assert_ok(f, basalt_connect(&options, &f->client, &f->err));
@@ -38,12 +46,20 @@ static client_fixture *fixture_new(const char *zookeeper) {
 }
 
 int client_fixture_setup(void **state) {
-    *state = fixture_new(NULL);
+    *state = fixture_new(NULL, NULL);
     return 0;
 }
 
 int client_fixture_setup_anywhere(void **state) {
-    *state = fixture_new(getenv("BASALT_TEST_ZOOKEEPER"));
+    *state = fixture_new(getenv("BASALT_TEST_ZOOKEEPER"), NULL);
+    return 0;
+}
+
+int client_fixture_setup_relayed(void **state) {
+    const char *given = getenv("BASALT_SEED");
+    unsigned seed = given != NULL ? (unsigned)strtoul(given, NULL, 10) : (unsigned)getpid();
+    print_message("BASALT_SEED=%u\n", seed);
+    *state = fixture_new(NULL, test_relay_start(seed));
     return 0;
 }
 
@@ -57,6 +73,7 @@ int client_fixture_teardown(void **state) {
     basalt_table_close(f->table);
     basalt_disconnect(f->client);
     if (f->daemon != NULL) test_daemon_free(f->daemon);
+    if (f->relay != NULL) test_relay_free(f->relay);
     free(f);
     return 0;
 }

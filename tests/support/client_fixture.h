@@ -4,9 +4,12 @@
 
 #include "basalt.h"
 #include "tests/support/daemon.h"
+#include "tests/support/relay.h"
 
 typedef struct {
     test_daemon *daemon; /* NULL if the server is not ours. */
+    test_relay *relay;   /* NULL unless it was asked for. */
+    char advertise[32];
     basalt_client *client;
     basalt_table *table; /* Families "f", with 5 versions, and "g". Its regions start at "", "h" and "p". */
     char table_name[64];
@@ -18,6 +21,9 @@ int client_fixture_setup(void **state);
 
 /* This one uses the cluster whose ZooKeeper is at $BASALT_TEST_ZOOKEEPER, if that is set. */
 int client_fixture_setup_anywhere(void **state);
+
+/* This one starts a daemon that is reached through `relay`. */
+int client_fixture_setup_relayed(void **state);
 int client_fixture_teardown(void **state);
 
 /* Fails with the message in `fixture->err` unless the status is the one expected. */

@@ -1,0 +1,104 @@
+/* Whole jobs done through libbasalt: the examples, the load generator, and writes that race the clock. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "tests/support/client_fixture.h"
+
+#include <cmocka.h>
+
+#define T basalt_text
+
+enum {
+    ROUNDS = 2000,
+};
+
+/* The script finds the daemon's address in $server, and a directory for its files in $dir. */
+static void assert_script(const client_fixture *f, const char *script) {
+    setenv("server", f->daemon->address, true);
+    setenv("dir", f->daemon->directory, true);
+    setenv("words", "/usr/share/dict/american-english-insane", true);
+    setenv("BASALT_BUILD", "build", false);
+    assert_int_equal(system(script), 0);
+}
+
+static void word_list_pages_both_ways_in_sorted_order_after_a_kill(void **state) {
+    client_fixture *f = *state;
+    assert_script(f, "\"$BASALT_BUILD/examples/load_words\" $server words $words");
+    test_daemon_kill(f->daemon);
+    test_daemon_restart(f->daemon);
+    assert_script(f, "\"$BASALT_BUILD/examples/page_words\" $server words > \"$dir/forward\" &&"
+                     "LC_ALL=C sort $words | cmp - \"$dir/forward\"");
+    assert_script(f, "\"$BASALT_BUILD/examples/page_words\" $server words --backward > \"$dir/backward\" &&"
+                     "LC_ALL=C sort -r $words | cmp - \"$dir/backward\"");
+}
+
+static void orders_example_shows_exact_pages(void **state) {
+    assert_script(*state, "\"$BASALT_BUILD/examples/orders\" $server > \"$dir/orders\" && cd \"$dir\" &&"
+                          "grep -qx 'Next: page 38 of 334, 1000 orders' orders &&"
+                          "grep -qx 'Previous: page 37 of 334, 1000 orders' orders &&"
+                          "grep -qx 'Open: page 84 of 84, 250 orders' orders &&"
+                          "grep -A1 '^Largest' orders | grep -q ' 499\\.'");
+}
+
+static void every_bench_load_gets_right_answers_and_notices_wrong_ones(void **state) {
+    assert_script(
+        *state, "loads=$(\"$BASALT_BUILD/basalt\" bench --help | awk 'on { print $1 } /^Loads/ { on = 1 }' |"
+                "        grep -vx -e put-expiring -e page-index) &&"
+                "\"$BASALT_BUILD/basalt\" --server $server bench --rows 2000 --history 20 --columns 100"
+                "    --calls 8 $loads put-expiring > /dev/null");
+    assert_script(*state,
+                  "\"$BASALT_BUILD/basalt\" --server $server bench --rows 2000 --value-bytes 99 get 2>&1 |"
+                  "grep -q 'wrong reply'");
+}
+
+/* Step 0 puts, step 1 deletes the row, and step 2 puts the value that must stay. */
+static void start_step(client_fixture *f, basalt_slice row, int step) {
+    basalt_cell cell = basalt_value_cell(T("g"), T("q"), T(step == 0 ? "first" : "last"));
+    basalt_mutation put = {.row = row, .cells = &cell, .cell_count = 1, .durability = BASALT_ASYNC_WAL};
+    basalt_mutation erase = {.type = BASALT_DELETE, .row = row, .durability = BASALT_ASYNC_WAL};
+    basalt_action action = {.mutations = step == 1 ? &erase : &put, .mutation_count = 1};
+    basalt_call *call;
+    assert_ok(f, basalt_start(f->table, &action, 1, &call, &f->err));
+}
+
+static void finish_all(client_fixture *f) {
+    for (basalt_call *call; (call = basalt_wait_next(f->client, -1)) != NULL; basalt_call_free(call)) {
+        assert_ok(f, basalt_wait(call, &f->err));
+    }
+}
+
+/* The writes wait for no sync, so that all three fall in one millisecond. */
+static void assert_last_put_stays(client_fixture *f, const char *row, bool pipelined) {
+    for (int round = 0; round < ROUNDS; round++) {
+        for (int step = 0; step < 3; step++) {
+            start_step(f, T(row), step);
+            if (!pipelined) finish_all(f);
+        }
+        finish_all(f);
+        basalt_row *found;
+        assert_ok(f, basalt_get(f->table, &(basalt_get_request){.row = T(row)}, &found, &f->err));
+        assert_true(basalt_slice_is(found->cells[0].value, "last"));
+        basalt_row_free(found);
+    }
+}
+
+static void put_delete_put_leaves_the_last_put_back_to_back(void **state) {
+    assert_last_put_stays(*state, "back to back", false);
+}
+
+static void put_delete_put_leaves_the_last_put_pipelined(void **state) {
+    assert_last_put_stays(*state, "pipelined", true);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(put_delete_put_leaves_the_last_put_pipelined),
+        cmocka_unit_test(put_delete_put_leaves_the_last_put_back_to_back),
+        cmocka_unit_test(word_list_pages_both_ways_in_sorted_order_after_a_kill),
+        cmocka_unit_test(orders_example_shows_exact_pages),
+        cmocka_unit_test(every_bench_load_gets_right_answers_and_notices_wrong_ones),
+    };
+    return cmocka_run_group_tests(tests, client_fixture_setup, client_fixture_teardown);
+}
