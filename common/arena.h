@@ -39,6 +39,23 @@ char *basalt_arena_format(basalt_arena *arena, const char *format, ...) BASALT_P
 /* Like basalt_grow(), for an array in the arena. */
 void *basalt_arena_grow(basalt_arena *arena, void *items, size_t *capacity, size_t needed, size_t item_size);
 
+/* A copy that is replaced again and again, in room that grows only to the largest. Zeroed, it is empty. */
+typedef struct {
+    basalt_slice bytes;
+    size_t capacity;
+} basalt_held_bytes;
+
+static inline basalt_slice basalt_arena_hold(basalt_arena *arena, basalt_held_bytes *held,
+                                             basalt_slice bytes) {
+    if (bytes.size > held->capacity) {
+        held->capacity = 2 * bytes.size;
+        held->bytes.data = basalt_arena_alloc(arena, held->capacity);
+    }
+    if (bytes.size > 0) memcpy((uint8_t *)held->bytes.data, bytes.data, bytes.size);
+    held->bytes.size = bytes.size;
+    return held->bytes;
+}
+
 /* Ends the life of all allocations, and keeps a little memory for the next ones. */
 void basalt_arena_reset(basalt_arena *arena);
 void basalt_arena_free(basalt_arena *arena);

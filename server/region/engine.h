@@ -45,6 +45,7 @@ void engine_close(engine *e);
 
 manifests *engine_manifests(engine *e);
 memory_budget *engine_memory(engine *e);
+fs *engine_disk(engine *e);
 
 /* The wall clock, held still across a small step back. */
 int64_t engine_now_ms(engine *e);

@@ -30,6 +30,17 @@ static inline int64_t cell_lives_until(const stored_cell *cell) {
     return until;
 }
 
+/* Fills in all of `out` but its row and family. */
+static inline void cell_present(const stored_cell *cell, basalt_cell *out) {
+    out->qualifier = cell->qualifier;
+    out->value = cell->value;
+    out->timestamp = cell->timestamp;
+    out->type = cell->type;
+    out->has_ttl = cell->has_ttl;
+    out->ttl_ms = cell->ttl_ms;
+    out->tags = cell->tags;
+}
+
 static inline int cell_compare(const stored_cell *a, const stored_cell *b) {
     int order = basalt_slice_compare(a->qualifier, b->qualifier);
     if (order != 0) return order;

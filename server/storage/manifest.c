@@ -23,7 +23,8 @@ typedef struct {
 
 struct manifests {
     fs *disk;
-    void (*on_doubt)(const basalt_error *cause);
+    void (*on_doubt)(void *context, const basalt_error *cause);
+    void *context;
     found_step *found; /* By owner, the newest step first. */
     size_t found_count;
 };
@@ -53,8 +54,8 @@ static int compare_steps(const void *a, const void *b) {
     return (left->step < right->step) - (left->step > right->step);
 }
 
-basalt_status manifests_open(fs *disk, void (*on_doubt)(const basalt_error *cause), manifests **out,
-                             basalt_error *err) {
+basalt_status manifests_open(fs *disk, void (*on_doubt)(void *context, const basalt_error *cause),
+                             void *context, manifests **out, basalt_error *err) {
     basalt_arena arena = {0};
     fs_listing listing = {0};
     basalt_status rc = fs_list_or_create(disk, MANIFEST_DIRECTORY, &arena, &listing, err);
@@ -62,7 +63,8 @@ basalt_status manifests_open(fs *disk, void (*on_doubt)(const basalt_error *caus
     if (rc == BASALT_OK) rc = disk->sync_directory(disk, MANIFEST_DIRECTORY, err);
     if (rc == BASALT_OK) {
         manifests *all = basalt_alloc(sizeof *all);
-        *all = (manifests){disk, on_doubt, basalt_alloc_zeroed(listing.count, sizeof(found_step)), 0};
+        *all =
+            (manifests){disk, on_doubt, context, basalt_alloc_zeroed(listing.count, sizeof(found_step)), 0};
         for (size_t i = 0; i < listing.count; i++) {
             all->found_count += parse_name(listing.names[i], &all->found[all->found_count]);
         }
@@ -131,7 +133,7 @@ basalt_status manifest_commit(manifests *all, uint64_t owner, uint64_t *step, ba
     if (rc != BASALT_OK) return rc;
     rc = all->disk->sync_directory(all->disk, MANIFEST_DIRECTORY, err);
     if (rc != BASALT_OK) {
-        all->on_doubt(err);
+        all->on_doubt(all->context, err);
         return rc;
     }
     if (*step != DRAFT_STEP) manifest_remove(all, owner, *step);

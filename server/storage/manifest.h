@@ -13,8 +13,8 @@ typedef struct manifests manifests;
 
 /* Lists the manifests on disk, and changes nothing. `on_doubt` is told when a step may or may not have
  * happened, after which only a restart can know the truth. */
-basalt_status manifests_open(fs *disk, void (*on_doubt)(const basalt_error *cause), manifests **out,
-                             basalt_error *err);
+basalt_status manifests_open(fs *disk, void (*on_doubt)(void *context, const basalt_error *cause),
+                             void *context, manifests **out, basalt_error *err);
 void manifests_close(manifests *all);
 
 /* Whether the directory held no region's manifest when it was opened. */

@@ -1,0 +1,193 @@
+/* Decides what in a region is worth merging or dropping, and does it. */
+#include <inttypes.h>
+
+#include "common/alloc.h"
+#include "server/region/cleanup.h"
+#include "server/runtime/log.h"
+#include "server/runtime/timing.h"
+#include "server/storage/compaction_policy.h"
+
+enum {
+    MIN_DEAD_CELLS = 1000, /* Fewer are not worth a merge of their own. */
+    DEAD_SHARE = 4,        /* One marker in this many cells, with what it hides, is half of them. */
+};
+
+static bool has_wholly_expired(const family_schema *family, const cell_summary *cells, int64_t now_ms) {
+    if (family->min_versions == 0 && family->ttl_ms < now_ms &&
+        cells->max_timestamp < now_ms - family->ttl_ms)
+        return true;
+    return cells->max_lives_until < now_ms;
+}
+
+static bool has_any_expired(const family_schema *family, const cell_summary *cells, int64_t now_ms) {
+    return (family->ttl_ms < now_ms && cells->min_timestamp < now_ms - family->ttl_ms) ||
+           cells->min_lives_until < now_ms;
+}
+
+static bool has_expired_file(const family_schema *family, const sorted_run *run, int64_t now_ms) {
+    for (size_t i = 0; i < run->piece_count && has_any_expired(family, &run->cells, now_ms); i++) {
+        if (has_wholly_expired(family, &sorted_file_properties(run->pieces[i].file)->cells, now_ms))
+            return true;
+    }
+    return false;
+}
+
+static int64_t count_spent_markers(const region *r, const family_schema *family, const run_list *runs) {
+    if (family->keep_deleted != KEEP_DELETED_FALSE) return 0;
+    int64_t count = 0;
+    for (size_t i = 0; i < runs->count; i++) {
+        const cell_summary *cells = &runs->runs[i]->cells;
+        if (family->new_version_behavior || (uint64_t)cells->max_sequence <= r->engine->purge_through)
+            count += cells->marker_count;
+    }
+    return count;
+}
+
+typedef struct {
+    run_window window;
+    bool only_drops_expired; /* From the window's one run. */
+    bool rewrites_all;
+} plan;
+
+/* A full merge pays once the family is mostly dead, or once reads have wasted as many steps as it would take.
+ */
+static plan plan_against_dead_cells(region *r, const family_schema *family, const run_list *runs,
+                                    int64_t now_ms) {
+    int64_t markers = family == NULL ? 0 : count_spent_markers(r, family, runs);
+    bool is_mostly_dead = markers >= MIN_DEAD_CELLS && markers * DEAD_SHARE >= runs->cells.cell_count;
+    bool has_expired = family != NULL && has_any_expired(family, &runs->cells, now_ms);
+    uint64_t wasted = r->wasted_in_files;
+    bool slows_reads = wasted >= MIN_DEAD_CELLS && wasted >= (uint64_t)runs->cells.cell_count;
+    bool can_help =
+        markers > 0 || has_expired || family == NULL || (runs->count > 1 && runs->cells.marker_count == 0);
+    if (!is_mostly_dead && !(slows_reads && can_help)) return (plan){0};
+    return (plan){{0, runs->count}, .rewrites_all = has_expired || family == NULL};
+}
+
+static plan plan_for_store(region *r, const view *v, size_t store) {
+    const run_list *runs = v->stores[store].runs;
+    if (runs == NULL || v->schema->compaction_disabled) return (plan){0};
+    const family_schema *family = store < v->schema->family_count ? &v->schema->families[store] : NULL;
+    int64_t now_ms = engine_now_ms(r->engine);
+    for (size_t i = 0; family != NULL && i < runs->count; i++) {
+        if (has_expired_file(family, runs->runs[i], now_ms))
+            return (plan){{i, 1}, .only_drops_expired = true};
+    }
+    plan against_dead = plan_against_dead_cells(r, family, runs, now_ms);
+    return against_dead.window.count > 0 ? against_dead : (plan){.window = compaction_choose_by_size(runs)};
+}
+
+static plan plan_for_request(const view *v, size_t store, compaction_request request) {
+    size_t count = run_list_count(v->stores[store].runs);
+    bool is_named = request.family_id == 0 || request.family_id == table_schema_store_id(v->schema, store);
+    if (!request.wanted || !is_named || (count < 2 && !request.major)) return (plan){0};
+    return (plan){{0, count}, .rewrites_all = request.major};
+}
+
+bool region_wants_compaction(region *r) {
+    view *v = region_view(r);
+    bool wants = false;
+    for (size_t i = 0; i < table_schema_store_count(v->schema) && !wants; i++) {
+        wants = plan_for_store(r, v, i).window.count > 0;
+    }
+    view_unref(v);
+    return wants;
+}
+
+static sorted_run *without_expired_files(const family_schema *family, const sorted_run *run, int64_t now_ms) {
+    run_piece *kept = basalt_alloc_zeroed(run->piece_count, sizeof *kept);
+    size_t count = 0;
+    for (size_t i = 0; i < run->piece_count; i++) {
+        if (!has_wholly_expired(family, &sorted_file_properties(run->pieces[i].file)->cells, now_ms))
+            kept[count++] = run->pieces[i];
+    }
+    sorted_run *remainder = sorted_run_new(kept, count);
+    free(kept);
+    return remainder;
+}
+
+/* Flushes may have put runs in front since `v` was taken, but nothing else has changed the list. */
+static basalt_status install(region *r, const view *v, size_t store, run_window window, sorted_run *run,
+                             bool dropped_history, basalt_error *err) {
+    pthread_mutex_lock(&r->manifest_lock);
+    view *draft = region_draft_view(r);
+    draft->cleanups += dropped_history;
+    size_t place;
+    if (!r->destroyed &&
+        table_schema_find_store(draft->schema, table_schema_store_id(v->schema, store), &place)) {
+        run_list *old = draft->stores[place].runs;
+        size_t added = old->count - v->stores[store].runs->count;
+        draft->stores[place].runs = run_list_replace(old, added + window.first, window.count, run);
+        run_list_unref(old);
+    }
+    basalt_status rc = region_install_runs(r, draft, false, err);
+    pthread_mutex_unlock(&r->manifest_lock);
+    return rc;
+}
+
+static basalt_status carry_out(region *r, const view *v, size_t store, plan chosen, bool is_major,
+                               basalt_error *err) {
+    engine *e = r->engine;
+    int64_t start_ns = timing_now_ns();
+    const run_list *runs = v->stores[store].runs;
+    sorted_run *run = NULL;
+    basalt_status rc = BASALT_OK;
+    bool dropped_history = false;
+    if (chosen.only_drops_expired) {
+        run = without_expired_files(&v->schema->families[store], runs->runs[chosen.window.first],
+                                    engine_now_ms(e));
+    } else {
+        cleanup_scope scope = {
+            .has_oldest_run = chosen.window.first + chosen.window.count == runs->count,
+            .rewrites_all = chosen.rewrites_all,
+            .purge_through = is_major ? UINT64_MAX : e->purge_through,
+        };
+        cleanup work;
+        cleanup_open(&work, r, v, store, scope);
+        work.job.cancelled = &r->cancelled;
+        rc = compaction_merge_runs(&work.job, runs->runs + chosen.window.first, chosen.window.count, &run,
+                                   err);
+        dropped_history = cleanup_close(&work);
+    }
+    if (rc == BASALT_OK && is_major) r->last_major_compaction_ms = engine_now_ms(e);
+    if (rc == BASALT_OK) rc = install(r, v, store, chosen.window, run, dropped_history, err);
+    if (rc == BASALT_OK) {
+        log_event(LOG_LEVEL_INFO,
+                  "compaction finished region=%" PRIu64 " runs=%zu bytes=%" PRIu64 " duration_ms=%" PRId64,
+                  r->id, chosen.window.count, run == NULL ? 0 : run->bytes,
+                  (timing_now_ns() - start_ns) / NS_PER_MS);
+    }
+    sorted_run_unref(run);
+    return rc;
+}
+
+/* A merge takes long, and must not keep memtables from being freed meanwhile. The check of an index's entries
+ * needs none, since an entry is flushed no sooner than its put. */
+static view *view_of_runs(region *r) {
+    view *v = region_draft_view(r);
+    for (store_view *store = v->stores; store < v->stores + table_schema_store_count(v->schema); store++) {
+        memtable_unref(store->active);
+        memtable_unref(store->frozen);
+        *store = (store_view){.runs = store->runs};
+    }
+    return v;
+}
+
+basalt_status region_compact(region *r, compaction_request request, basalt_error *err) {
+    basalt_status rc = BASALT_OK;
+    bool merged_all = false;
+    for (size_t store = 0, count = 1; store < count && rc == BASALT_OK; store++) {
+        view *v = view_of_runs(r);
+        count = table_schema_store_count(v->schema);
+        plan chosen = store < count ? plan_for_request(v, store, request) : (plan){0};
+        bool is_major = chosen.window.count > 0 && request.major;
+        if (store < count && chosen.window.count == 0) chosen = plan_for_store(r, v, store);
+        if (chosen.window.count > 0) {
+            rc = carry_out(r, v, store, chosen, is_major, err);
+            merged_all |= !chosen.only_drops_expired && chosen.window.count == v->stores[store].runs->count;
+        }
+        view_unref(v);
+    }
+    if (merged_all) r->wasted_in_files = 0;
+    return rc == BASALT_OK ? rc : basalt_wrap(err, "could not compact region %" PRIu64, r->id);
+}

@@ -1,0 +1,134 @@
+#include "server/region/nonces.h"
+
+#include "common/alloc.h"
+#include "server/runtime/checksum.h"
+#include "server/runtime/timing.h"
+
+#define GENERATION_NS (30 * 60 * NS_PER_SECOND)
+
+enum {
+    SHARD_COUNT = 64,
+    FIRST_CAPACITY = 16,
+};
+
+typedef struct {
+    nonce_key key;
+    uint64_t sequence;
+} entry;
+
+/* An open hash table. Entries are never removed one by one; a whole generation goes at once. */
+typedef struct {
+    entry *entries;
+    size_t capacity;
+    size_t count;
+} generation;
+
+typedef struct {
+    pthread_mutex_t lock;
+    generation young;
+    generation old;
+    int64_t young_since_ns;
+} shard;
+
+struct nonce_table {
+    memory_budget *memory;
+    uint64_t seed; /* So that no client can aim its nonces at one slot. */
+    shard shards[SHARD_COUNT];
+};
+
+nonce_key nonce_key_of(uint64_t group, uint64_t nonce, basalt_slice row) {
+    return (nonce_key){nonce, nonce == 0 ? 0 : checksum_of(row, group)};
+}
+
+static uint64_t hash_of(const nonce_table *table, nonce_key key) {
+    return checksum_of(basalt_slice_of(&key, sizeof key), table->seed);
+}
+
+/* The key's entry, or the free one where it would go. */
+static entry *slot_of(const generation *g, nonce_key key, uint64_t hash) {
+    size_t at = ((hash >> 32) * g->capacity) >> 32;
+    while (g->entries[at].key.nonce != 0 && memcmp(&g->entries[at].key, &key, sizeof key) != 0) {
+        at = at + 1 == g->capacity ? 0 : at + 1;
+    }
+    return &g->entries[at];
+}
+
+static void free_generation(nonce_table *table, generation *g) {
+    memory_release(table->memory, MEMORY_NONCES, g->capacity * sizeof(entry));
+    free(g->entries);
+    *g = (generation){0};
+}
+
+static void resize(nonce_table *table, generation *g, size_t capacity) {
+    generation larger = {basalt_alloc_zeroed(capacity, sizeof(entry)), capacity, g->count};
+    memory_charge(table->memory, MEMORY_NONCES, capacity * sizeof(entry));
+    for (size_t i = 0; i < g->capacity; i++) {
+        nonce_key key = g->entries[i].key;
+        if (key.nonce != 0) *slot_of(&larger, key, hash_of(table, key)) = g->entries[i];
+    }
+    free_generation(table, g);
+    *g = larger;
+}
+
+static void start_generation(nonce_table *table, shard *s) {
+    free_generation(table, &s->old);
+    s->old = s->young;
+    s->young = (generation){0};
+    s->young_since_ns = timing_now_ns();
+}
+
+static void make_room(nonce_table *table, shard *s) {
+    size_t most = memory_limit(table->memory, MEMORY_NONCES) / SHARD_COUNT / 2 / sizeof(entry);
+    if (most < FIRST_CAPACITY) most = FIRST_CAPACITY;
+    size_t capacity = s->young.capacity == 0 ? FIRST_CAPACITY : 2 * s->young.capacity;
+    if (s->young.capacity >= most) start_generation(table, s);
+    resize(table, &s->young, capacity < most ? capacity : most);
+}
+
+nonce_table *nonce_table_new(memory_budget *memory) {
+    nonce_table *table = basalt_alloc(sizeof *table);
+    *table = (nonce_table){.memory = memory, .seed = checksum_random_seed()};
+    for (shard *s = table->shards; s < table->shards + SHARD_COUNT; s++) {
+        pthread_mutex_init(&s->lock, NULL);
+        s->young_since_ns = timing_now_ns();
+    }
+    return table;
+}
+
+void nonce_table_free(nonce_table *table) {
+    for (shard *s = table->shards; s < table->shards + SHARD_COUNT; s++) {
+        free_generation(table, &s->young);
+        free_generation(table, &s->old);
+        pthread_mutex_destroy(&s->lock);
+    }
+    free(table);
+}
+
+uint64_t nonce_table_find(nonce_table *table, nonce_key key) {
+    uint64_t hash = hash_of(table, key);
+    shard *s = &table->shards[hash % SHARD_COUNT];
+    pthread_mutex_lock(&s->lock);
+    uint64_t sequence = s->young.count == 0 ? 0 : slot_of(&s->young, key, hash)->sequence;
+    if (sequence == 0 && s->old.count > 0) sequence = slot_of(&s->old, key, hash)->sequence;
+    pthread_mutex_unlock(&s->lock);
+    return sequence;
+}
+
+void nonce_table_add(nonce_table *table, nonce_key key, uint64_t sequence) {
+    uint64_t hash = hash_of(table, key);
+    shard *s = &table->shards[hash % SHARD_COUNT];
+    pthread_mutex_lock(&s->lock);
+    if (4 * s->young.count >= 3 * s->young.capacity) make_room(table, s);
+    *slot_of(&s->young, key, hash) = (entry){key, sequence};
+    s->young.count++;
+    pthread_mutex_unlock(&s->lock);
+}
+
+void nonce_table_age(nonce_table *table) {
+    int64_t now_ns = timing_now_ns();
+    for (shard *s = table->shards; s < table->shards + SHARD_COUNT; s++) {
+        pthread_mutex_lock(&s->lock);
+        if (now_ns - s->young_since_ns >= GENERATION_NS) start_generation(table, s);
+        pthread_mutex_unlock(&s->lock);
+    }
+}

@@ -1,0 +1,29 @@
+/* nonces.h: which increments and appends have been applied, so that a retry is not. Any thread may call.
+ * A nonce is remembered for at least 30 minutes, or until newer ones fill half of the nonces' share of
+ * memory. */
+#ifndef BASALT_SERVER_REGION_NONCES_H
+#define BASALT_SERVER_REGION_NONCES_H
+
+#include "common/slice.h"
+#include "server/runtime/memory.h"
+
+typedef struct {
+    uint64_t nonce; /* 0 for none. */
+    uint64_t scope; /* A hash of the client's nonce group and the row. */
+} nonce_key;
+
+nonce_key nonce_key_of(uint64_t group, uint64_t nonce, basalt_slice row);
+
+typedef struct nonce_table nonce_table;
+
+nonce_table *nonce_table_new(memory_budget *memory);
+void nonce_table_free(nonce_table *table);
+
+/* The sequence number of the write that bore the key, or 0. */
+uint64_t nonce_table_find(nonce_table *table, nonce_key key);
+void nonce_table_add(nonce_table *table, nonce_key key, uint64_t sequence);
+
+/* Forgets old nonces. Call now and then. */
+void nonce_table_age(nonce_table *table);
+
+#endif

@@ -1,0 +1,195 @@
+#include "server/region/region.h"
+
+#include <inttypes.h>
+
+#include "common/alloc.h"
+#include "server/region/state.h"
+#include "server/runtime/log.h"
+
+static region *new_region(engine *e, table_schema *schema, const region_spec *spec) {
+    region *r = basalt_alloc(sizeof *r + spec->range.low.size + spec->range.high.size);
+    *r = (region){
+        .engine = e, .id = spec->id, .references = 1, .serving = true, .view = view_new(schema, NULL)};
+    uint8_t *high = basalt_store_slice(r->keys, spec->range.low);
+    basalt_store_slice(high, spec->range.high);
+    r->range = (basalt_key_range){{r->keys, spec->range.low.size}, {high, spec->range.high.size}};
+    pthread_mutex_init(&r->view_lock, NULL);
+    pthread_mutex_init(&r->write_lock, NULL);
+    pthread_mutex_init(&r->flush_lock, NULL);
+    pthread_mutex_init(&r->manifest_lock, NULL);
+    return r;
+}
+
+static void enlist(region *r) {
+    pthread_mutex_lock(&r->engine->lock);
+    region_ref(r);
+    TAILQ_INSERT_TAIL(&r->engine->regions, r, jobs.link);
+    pthread_mutex_unlock(&r->engine->lock);
+}
+
+basalt_status region_create_many(engine *e, table_schema *schema, const region_spec *specs, size_t count,
+                                 region **out, basalt_error *err) {
+    basalt_buffer empty = {0};
+    region_manifest_encode_empty(&empty);
+    basalt_status rc =
+        manifest_create_many(e->manifests, specs[0].id, count, basalt_buffer_slice(&empty), err);
+    basalt_buffer_free(&empty);
+    for (size_t i = 0; i < count && rc == BASALT_OK; i++) {
+        BASALT_ASSERT(specs[i].id == specs[0].id + i);
+        out[i] = new_region(e, schema, &specs[i]);
+        out[i]->manifest_step = 1;
+        for (size_t j = 0; j < schema->index_count; j++) {
+            region_record_built_index(out[i], (built_index){schema->indexes[j].id, 0});
+        }
+        enlist(out[i]);
+    }
+    return rc;
+}
+
+basalt_status region_open(engine *e, table_schema *schema, const region_spec *spec, region **out,
+                          basalt_error *err) {
+    region *r = new_region(e, schema, spec);
+    if (region_manifest_load(r, err) != BASALT_OK) {
+        region_unref(r);
+        return basalt_wrap(err, "could not open region %" PRIu64 " of table \"%s\"", spec->id,
+                           schema->table_name);
+    }
+    enlist(r);
+    *out = r;
+    return BASALT_OK;
+}
+
+region *region_ref(region *r) {
+    atomic_fetch_add_explicit(&r->references, 1, memory_order_relaxed);
+    return r;
+}
+
+void region_unref(region *r) {
+    if (r == NULL || --r->references > 0) return;
+    view_unref(r->view);
+    view_unref(r->recovered);
+    region_manifest_forget(r);
+    memory_release(r->engine->memory, MEMORY_CENSUSES, r->notes.capacity);
+    basalt_buffer_free(&r->notes);
+    pthread_mutex_destroy(&r->view_lock);
+    pthread_mutex_destroy(&r->write_lock);
+    pthread_mutex_destroy(&r->flush_lock);
+    pthread_mutex_destroy(&r->manifest_lock);
+    free(r->built);
+    free(r);
+}
+
+uint64_t region_id(const region *r) {
+    return r->id;
+}
+
+basalt_key_range region_range(const region *r) {
+    return r->range;
+}
+
+view *region_view(region *r) {
+    pthread_mutex_lock(&r->view_lock);
+    view *v = view_ref(r->view);
+    pthread_mutex_unlock(&r->view_lock);
+    return v;
+}
+
+view *region_swap_view(region *r, view *next) {
+    size_t most_runs = 0;
+    for (size_t i = 0; i < table_schema_store_count(next->schema) && !next->schema->compaction_disabled;
+         i++) {
+        if (run_list_count(next->stores[i].runs) > most_runs)
+            most_runs = run_list_count(next->stores[i].runs);
+    }
+    r->most_runs = most_runs;
+    pthread_mutex_lock(&r->view_lock);
+    view *old = r->view;
+    r->view = next;
+    pthread_mutex_unlock(&r->view_lock);
+    return old;
+}
+
+basalt_status region_check_serving(const region *r, basalt_error *err) {
+    if (r->serving) return BASALT_OK;
+    return basalt_fail(err, BASALT_NOT_SERVING, "region %" PRIu64 " is not being served", r->id);
+}
+
+void region_set_serving(region *r, bool serving) {
+    pthread_mutex_lock(&r->write_lock);
+    r->serving = serving;
+    pthread_mutex_unlock(&r->write_lock);
+}
+
+static bool loses_runs(const view *old, const table_schema *schema) {
+    for (size_t i = 0, unused; i < table_schema_store_count(old->schema); i++) {
+        bool is_kept = table_schema_find_store(schema, table_schema_store_id(old->schema, i), &unused);
+        if (!is_kept && old->stores[i].runs != NULL) return true;
+    }
+    return false;
+}
+
+void region_set_schema(region *r, table_schema *schema) {
+    pthread_mutex_lock(&r->manifest_lock);
+    pthread_mutex_lock(&r->write_lock);
+    view *next = view_new(schema, r->view);
+    view *old = region_swap_view(r, view_ref(next));
+    pthread_mutex_unlock(&r->write_lock);
+
+    basalt_error err;
+    if (loses_runs(old, schema) && region_manifest_commit(r, next, &err) != BASALT_OK) {
+        log_event(LOG_LEVEL_WARNING, "a dropped family's files stay for now region=%" PRIu64 ": %s", r->id,
+                  err.message);
+    }
+    pthread_mutex_unlock(&r->manifest_lock);
+    view_unref(old);
+    view_unref(next);
+    if (region_lacks_index(r)) region_schedule_compaction(r);
+}
+
+void region_destroy(region *r) {
+    engine *e = r->engine;
+    r->cancelled = true;
+    pthread_mutex_lock(&r->manifest_lock);
+    pthread_mutex_lock(&r->write_lock);
+    r->serving = false;
+    r->destroyed = true;
+    view *old = region_swap_view(r, view_new(r->view->schema, NULL));
+    pthread_mutex_unlock(&r->write_lock);
+    region_manifest_remove(r);
+    pthread_mutex_unlock(&r->manifest_lock);
+    view_unref(old);
+
+    pthread_mutex_lock(&e->lock);
+    TAILQ_REMOVE(&e->regions, r, jobs.link);
+    if (e->upkeep != NULL) ticker_hurry(e->upkeep);
+    pthread_mutex_unlock(&e->lock);
+    region_unref(r);
+}
+
+region_stats region_stats_of(region *r) {
+    view *v = region_view(r);
+    region_stats stats = {
+        .family_count = v->schema->family_count,
+        .read_requests = r->read_requests,
+        .write_requests = r->write_requests,
+        .last_flush_ms = r->last_flush_ms,
+        .last_major_compaction_ms = r->last_major_compaction_ms,
+    };
+    for (const store_view *store = v->stores; store < v->stores + table_schema_store_count(v->schema);
+         store++) {
+        stats.memtable_bytes += memtable_bytes(store->active) + memtable_bytes(store->frozen);
+        stats.run_count += run_list_count(store->runs);
+        for (size_t i = 0; i < run_list_count(store->runs); i++) {
+            stats.file_count += store->runs->runs[i]->piece_count;
+            stats.file_bytes += store->runs->runs[i]->bytes;
+            stats.uncompressed_bytes += store->runs->runs[i]->uncompressed_bytes;
+        }
+    }
+    view_unref(v);
+
+    pthread_mutex_lock(&r->engine->lock);
+    stats.compacting = r->jobs.compacting;
+    stats.compacting_major = r->jobs.compacting_major || r->jobs.request.major;
+    pthread_mutex_unlock(&r->engine->lock);
+    return stats;
+}

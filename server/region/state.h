@@ -1,0 +1,192 @@
+/* state.h: the insides of the engine and of a region, shared by the files of this directory and by no others.
+ */
+#ifndef BASALT_SERVER_REGION_STATE_H
+#define BASALT_SERVER_REGION_STATE_H
+
+#include <sys/queue.h>
+
+#include "server/region/follow.h"
+#include "server/region/nonces.h"
+#include "server/region/reader.h"
+#include "server/region/record.h"
+#include "server/region/region.h"
+#include "server/region/row_locks.h"
+#include "server/region/rules.h"
+#include "server/region/view.h"
+#include "server/runtime/ticker.h"
+#include "server/runtime/worker_pool.h"
+#include "server/wal/wal.h"
+
+enum {
+    GRACE_SAMPLES = 10
+};
+
+struct engine {
+    fs *disk;
+    memory_budget *memory;
+    engine_options options;
+    manifests *manifests;
+    file_pool *files;
+    nonce_table *nonces;
+    row_locks *row_locks;
+    wal *log; /* These four are NULL until recovery is over. */
+    worker_pool *flushers;
+    worker_pool *compactors;
+    ticker *upkeep;
+
+    _Atomic uint64_t read_point;
+    _Atomic int64_t last_stamp_ms;
+    _Atomic int64_t admission_ns;   /* When slowed writers may go on. */
+    _Atomic uint64_t purge_through; /* The read point as it was a grace period ago. */
+    struct grace_sample {
+        int64_t time_ms;
+        uint64_t read_point;
+    } grace_samples[GRACE_SAMPLES]; /* Newest first. Upkeep's alone. */
+
+    pthread_mutex_t visibility_lock; /* Guards these four. */
+    pthread_cond_t read_point_moved;
+    void (*watcher)(void *context);
+    void *watcher_context;
+    basalt_error failure;
+
+    pthread_mutex_t lock;          /* Guards these, and each region's `jobs`. */
+    TAILQ_HEAD(, region) regions;  /* Holds a reference to each. */
+    basalt_error flush_failure;    /* Of the latest flush. */
+    atomic_size_t flushes_running; /* Or queued. */
+    int64_t next_survey_ns;
+    bool stopping;
+};
+
+typedef struct {
+    bool wanted;
+    bool major;
+    uint32_t family_id; /* 0 for all. */
+} compaction_request;
+
+/* An index that holds an entry for every version stored. */
+typedef struct {
+    uint32_t id;
+    uint64_t sequence; /* It has since this write. */
+} built_index;
+
+/* Locks are taken in the order: row, flush, manifest, write, view. */
+struct region {
+    engine *engine;
+    uint64_t id;
+    basalt_key_range range;
+    atomic_size_t references;
+    atomic_bool serving;
+    atomic_bool cancelled; /* Background work on it should stop. */
+
+    pthread_mutex_t view_lock; /* Guards these. */
+    built_index *built;
+    size_t built_count;
+    view *view; /* Replaced under both the write lock and the view lock; read under either. */
+
+    pthread_mutex_t
+        write_lock; /* Guards the memtables' writing and these. The atomic ones may be read without it. */
+    _Atomic uint64_t applied_sequence;
+    _Atomic uint64_t oldest_unflushed; /* Sequence number, or 0. */
+    uint64_t oldest_active;
+    atomic_size_t active_bytes;
+    atomic_size_t most_runs; /* In any store that is compacted. */
+    _Atomic int64_t last_stamp_ms;
+    bool is_followed; /* See follow.h. */
+    uint64_t last_lost_note;
+    basalt_buffer notes;
+    view *recovered;
+
+    pthread_mutex_t flush_lock;
+    uint64_t frozen_sequence;
+
+    pthread_mutex_t manifest_lock; /* Guards these, and keeps the view's schema and runs from changing. */
+    uint64_t manifest_step;
+    run_list **named; /* The runs that the manifest names. */
+    size_t named_count;
+    bool destroyed;
+
+    _Atomic int64_t last_flush_ms;
+    _Atomic int64_t last_major_compaction_ms;
+    _Atomic uint64_t read_requests;
+    _Atomic uint64_t write_requests;
+    _Atomic uint64_t wasted_in_memory;
+    _Atomic uint64_t wasted_in_files;
+
+    struct {
+        TAILQ_ENTRY(region) link;
+        worker_job flush;
+        worker_job compaction;
+        atomic_bool flushing;
+        bool compacting;
+        bool compacting_major;
+        compaction_request request;
+        int64_t flush_retry_ns;
+        int64_t compaction_retry_ns;
+    } jobs;
+
+    uint8_t keys[];
+};
+
+/* engine.c */
+void engine_fail(void *context, const basalt_error *cause);
+bool engine_has_failed(engine *e);
+void engine_set_read_point(void *context, uint64_t sequence);
+
+/* recovery.c: flushes every region, several at a time. */
+basalt_status engine_flush_all(engine *e, basalt_error *err);
+
+/* region.c */
+view *region_view(region *r);
+/* Under the write lock. Takes over the reference to `next`, and hands over that to the old view. */
+view *region_swap_view(region *r, view *next);
+basalt_status region_check_serving(const region *r, basalt_error *err);
+
+/* region_manifest.c. These need the manifest lock, or a region that is not shared yet. */
+void region_manifest_encode_empty(basalt_buffer *out);
+basalt_status region_manifest_load(region *r, basalt_error *err);
+/* Stores the runs and the flushed sequence number of `next`. */
+basalt_status region_manifest_commit(region *r, const view *next, basalt_error *err);
+void region_manifest_remove(region *r);
+void region_manifest_forget(region *r);
+/* A private copy of the view, whose runs may be changed and then installed, which uses it up. */
+view *region_draft_view(region *r);
+basalt_status region_install_runs(region *r, view *draft, bool ends_flush, basalt_error *err);
+
+typedef struct {
+    bool wants_sync;
+    bool may_block;
+    bool is_upkeep; /* The engine's own, which a region takes even while it is not serving. */
+} write_mode;
+
+/* apply.c. Logs a record, with the index entries that it calls for, and applies it; or only applies one. */
+basalt_status region_write(region *r, const write_record *record, write_mode mode, basalt_arena *scratch,
+                           uint64_t *sequence, basalt_error *err);
+void region_apply(region *r, const write_record *record, uint64_t sequence);
+
+/* throttle.c: slows a writer while flushes or compactions are behind. */
+basalt_status region_admit_write(region *r, size_t bytes, bool may_block, basalt_error *err);
+
+/* follow.c. Under the write lock. */
+void region_note_write(region *r, basalt_slice row, uint64_t sequence);
+
+/* compact.c */
+bool region_wants_compaction(region *r);
+basalt_status region_compact(region *r, compaction_request request, basalt_error *err);
+
+/* index_build.c */
+bool region_lacks_index(region *r);
+basalt_status region_build_indexes(region *r, basalt_error *err);
+void region_record_built_index(region *r, built_index built);
+
+/* upkeep.c */
+int64_t engine_upkeep(void *context);
+void region_schedule_compaction(region *r);
+bool region_needs_upkeep(const region *r, const table_schema *schema);
+
+/* get.c: region_get() as of a given instant, with no check of the row or the region. */
+basalt_status region_get_at(region *r, const instant *at, basalt_slice row, const query *q,
+                            get_options options, basalt_arena *scratch, basalt_buffer *cells,
+                            uint32_t *cell_count, basalt_error *err);
+basalt_status region_check_row(const region *r, basalt_slice row, basalt_error *err);
+
+#endif
