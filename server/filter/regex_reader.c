@@ -9,6 +9,7 @@
 #define UNICODE_WORD "\\p{Alphabetic}\\p{M}\\p{Nd}\\p{Pc}\\x{200c}\\x{200d}"
 
 enum {
+    NESTING_MAX = 50,
     NAME_MAX_BYTES = 64,
     LAST_CHARACTER = 0x10FFFF,
 };
@@ -57,6 +58,11 @@ void regex_reader_fail(regex_reader *in, basalt_status status, const char *cause
     if (in->failure.status == BASALT_OK)
         basalt_error_set(&in->failure, status, "%s at position %zu", cause, in->offset);
     in->offset = in->pattern.size;
+}
+
+bool regex_reader_check_nesting(regex_reader *in, int depth) {
+    if (depth > NESTING_MAX) regex_reader_fail(in, BASALT_TOO_LARGE, "nesting passes the limit of 50 levels");
+    return depth <= NESTING_MAX;
 }
 
 int32_t regex_reader_next(regex_reader *in) {

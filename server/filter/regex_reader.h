@@ -1,4 +1,4 @@
-/* regex_reader.h: the characters and escapes of a Java pattern. For regex_syntax.c. */
+/* regex_reader.h: the characters and escapes of a Java pattern. For regex_syntax.c and regex_class.c. */
 #ifndef BASALT_SERVER_FILTER_REGEX_READER_H
 #define BASALT_SERVER_FILTER_REGEX_READER_H
 
@@ -31,6 +31,13 @@ static inline bool regex_is_alphanumeric(int32_t character) {
 }
 
 void regex_reader_fail(regex_reader *in, basalt_status status, const char *cause);
+
+/* Fails, and gives false, if groups and classes may not nest that deeply. */
+bool regex_reader_check_nesting(regex_reader *in, int depth);
+
+static inline bool regex_reader_has_flags(const regex_reader *in, uint32_t flags) {
+    return (in->flags & flags) == flags;
+}
 
 /* The next character as it stands, or REGEX_END. */
 int32_t regex_reader_next(regex_reader *in);

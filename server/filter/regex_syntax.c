@@ -1,7 +1,7 @@
 #include "server/filter/regex_syntax.h"
 
 #include "common/filter_tree.h"
-#include "server/filter/regex_reader.h"
+#include "server/filter/regex_class.h"
 
 /* Java's line terminators, but for the line feed, and what it takes for a word at a boundary. */
 #define OTHER_LINE_ENDS "\\x85\\x{2028}\\x{2029}"
@@ -10,8 +10,6 @@
 #define WORD "[\\p{L}\\p{Nd}\\p{Mn}_]"
 
 enum {
-    NESTING_MAX = 50,
-    FOLDS_UNICODE = BASALT_REGEX_CASE_INSENSITIVE | BASALT_REGEX_UNICODE_CASE,
     KNOWN_FLAGS = 2 * BASALT_REGEX_UNICODE_CHARACTER_CLASS - 1,
 };
 
@@ -43,136 +41,6 @@ static const struct {
     {"|", 0, "|"},
 };
 
-static void put(basalt_buffer *out, const char *text) {
-    basalt_buffer_append(out, basalt_slice_of_text(text));
-}
-
-static bool has_flags(const regex_reader *in, uint32_t flags) {
-    return (in->flags & flags) == flags;
-}
-
-static bool check_nesting(regex_reader *in, int depth) {
-    if (depth > NESTING_MAX) regex_reader_fail(in, BASALT_TOO_LARGE, "nesting passes the limit of 50 levels");
-    return depth <= NESTING_MAX;
-}
-
-/* Writes the part of a range that lies between two bounds, moved by `shift`. */
-static void put_overlap(basalt_buffer *out, int32_t low, int32_t high, int32_t first, int32_t last,
-                        int shift) {
-    if (low < first) low = first;
-    if (high > last) high = last;
-    if (low <= high) basalt_buffer_format(out, "\\x{%x}", low + shift);
-    if (low < high) basalt_buffer_format(out, "-\\x{%x}", high + shift);
-}
-
-/* Writes the inside of a class. Java folds only ASCII unless told otherwise, which PCRE2 cannot do. */
-static void put_range(const regex_reader *in, int32_t low, int32_t high, basalt_buffer *out) {
-    /* PCRE2 refuses surrogates, which no text holds. */
-    put_overlap(out, low, high, 0, 0xD7FF, 0);
-    put_overlap(out, low, high, 0xE000, INT32_MAX, 0);
-    if (!has_flags(in, BASALT_REGEX_CASE_INSENSITIVE)) return;
-    put_overlap(out, low, high, 'a', 'z', 'A' - 'a');
-    put_overlap(out, low, high, 'A', 'Z', 'a' - 'A');
-}
-
-static void put_class(const regex_reader *in, basalt_slice members, bool is_negated, basalt_buffer *out) {
-    if (members.size == 0) {
-        put(out, is_negated ? "." : "(?!)");
-        return;
-    }
-    put(out, has_flags(in, FOLDS_UNICODE) ? "(?i:[" : "[");
-    put(out, is_negated ? "^" : "");
-    basalt_buffer_append(out, members);
-    put(out, has_flags(in, FOLDS_UNICODE) ? "])" : "]");
-}
-
-static void translate_item(regex_reader *in, basalt_buffer *out) {
-    regex_item item = regex_reader_item(in);
-    basalt_buffer members = {0};
-    if (item.is_set) {
-        put(&members, item.set);
-    } else {
-        put_range(in, item.character, item.character, &members);
-    }
-    /* PCRE2 compiles a class of one character as that character. */
-    put_class(in, basalt_buffer_slice(&members), item.is_negated, out);
-    basalt_buffer_free(&members);
-}
-
-/* One side of an intersection: what fits in one PCRE2 class, and alternatives to it, each with a | before it.
- */
-typedef struct {
-    basalt_buffer members;
-    basalt_buffer others;
-} class_union;
-
-static void translate_class(regex_reader *in, int depth, basalt_buffer *out);
-
-static void add_class_member(regex_reader *in, int depth, class_union *side) {
-    if (regex_reader_take(in, "[")) {
-        put(&side->others, "|");
-        translate_class(in, depth + 1, &side->others);
-        return;
-    }
-    regex_item first = regex_reader_item(in);
-    if (first.is_set && first.is_negated) {
-        put(&side->others, "|");
-        put_class(in, basalt_slice_of_text(first.set), true, &side->others);
-    } else if (first.is_set) {
-        put(&side->members, first.set);
-    } else {
-        bool is_range =
-            !regex_reader_sees(in, "-]") && !regex_reader_sees(in, "-[") && regex_reader_take(in, "-");
-        regex_item last = is_range ? regex_reader_item(in) : first;
-        if (last.is_set || last.character < first.character) {
-            regex_reader_fail(in, BASALT_INVALID, "a range of characters is malformed");
-        }
-        put_range(in, first.character, last.character, &side->members);
-    }
-}
-
-/* Writes the union as a test of the next character, and empties it. */
-static void put_side(const regex_reader *in, class_union *side, basalt_buffer *out) {
-    if (side->members.size + side->others.size == 0) return;
-    put(out, "(?=");
-    put_class(in, basalt_buffer_slice(&side->members), false, out);
-    basalt_buffer_append(out, basalt_buffer_slice(&side->others));
-    put(out, ")");
-    side->members.size = 0;
-    side->others.size = 0;
-}
-
-/* Starts after the opening bracket. PCRE2's classes neither nest nor intersect, so those become lookaheads.
- */
-static void translate_class(regex_reader *in, int depth, basalt_buffer *out) {
-    if (!check_nesting(in, depth)) return;
-    bool is_negated = regex_reader_take(in, "^");
-    class_union side = {0};
-    basalt_buffer tests = {0};
-    /* A closing bracket that comes first is a member. */
-    do {
-        if (!regex_reader_has_more(in)) {
-            regex_reader_fail(in, BASALT_INVALID, "a [ is never closed");
-            break;
-        }
-        if (regex_reader_take(in, "&&")) {
-            put_side(in, &side, &tests);
-        } else {
-            add_class_member(in, depth, &side);
-        }
-    } while (!regex_reader_take(in, "]"));
-
-    if (tests.size + side.others.size == 0) {
-        put_class(in, basalt_buffer_slice(&side.members), is_negated, out);
-    } else {
-        put_side(in, &side, &tests);
-        basalt_buffer_format(out, is_negated ? "(?:(?!%s).)" : "(?:%s.)", basalt_buffer_text(&tests));
-    }
-    basalt_buffer_free(&side.members);
-    basalt_buffer_free(&side.others);
-    basalt_buffer_free(&tests);
-}
-
 /* Copies letters, digits and commas, and then `closer`. */
 static void copy_through(regex_reader *in, char closer, basalt_buffer *out) {
     for (int32_t next = 0; next != closer;) {
@@ -201,9 +69,9 @@ typedef struct {
 
 /* A number takes as many digits as still name a group. */
 static void translate_back_reference(translation *t) {
-    put(t->out, has_flags(&t->in, BASALT_REGEX_CASE_INSENSITIVE) ? "(?i:" : "(?:");
+    regex_put(t->out, regex_reader_has_flags(&t->in, BASALT_REGEX_CASE_INSENSITIVE) ? "(?i:" : "(?:");
     if (regex_reader_take(&t->in, "\\k<")) {
-        put(t->out, "\\k<");
+        regex_put(t->out, "\\k<");
         copy_through(&t->in, '>', t->out);
     } else {
         int group = digit_after(&t->in, "\\");
@@ -214,7 +82,7 @@ static void translate_back_reference(translation *t) {
         }
         basalt_buffer_format(t->out, "\\g{%d}", group);
     }
-    put(t->out, ")");
+    regex_put(t->out, ")");
 }
 
 /* Reads the letters of (?flags) or (?flags:, and says whether a group follows. */
@@ -253,14 +121,14 @@ static bool open_group(translation *t) {
         return true;
     }
     if (regex_reader_take(&t->in, "?<")) {
-        put(t->out, "(?<");
+        regex_put(t->out, "(?<");
         copy_through(&t->in, '>', t->out);
         t->group_count++;
     } else if (regex_reader_take(&t->in, "?")) {
         if (!read_flags(&t->in)) return false;
-        put(t->out, "(?:");
+        regex_put(t->out, "(?:");
     } else {
-        put(t->out, "(");
+        regex_put(t->out, "(");
         t->group_count++;
     }
     return true;
@@ -270,18 +138,19 @@ static void translate_sequence(translation *t, int depth);
 
 static void translate_group(translation *t, int depth) {
     uint32_t outer_flags = t->in.flags;
-    if (!check_nesting(&t->in, depth) || !open_group(t)) return;
+    if (!regex_reader_check_nesting(&t->in, depth) || !open_group(t)) return;
     translate_sequence(t, depth);
     if (!regex_reader_take(&t->in, ")")) regex_reader_fail(&t->in, BASALT_INVALID, "a ( is never closed");
-    put(t->out, ")");
+    regex_put(t->out, ")");
     t->in.flags = outer_flags;
 }
 
 static bool translate_fixed_syntax(translation *t) {
     for (size_t i = 0; i < BASALT_COUNT_OF(replacements); i++) {
-        if (!has_flags(&t->in, replacements[i].flags) || !regex_reader_take(&t->in, replacements[i].java))
+        if (!regex_reader_has_flags(&t->in, replacements[i].flags) ||
+            !regex_reader_take(&t->in, replacements[i].java))
             continue;
-        put(t->out, replacements[i].pcre);
+        regex_put(t->out, replacements[i].pcre);
         return true;
     }
     return false;
@@ -301,7 +170,7 @@ static void translate_element(translation *t, int depth) {
     } else if (regex_reader_take(in, "(")) {
         translate_group(t, depth + 1);
     } else if (regex_reader_take(in, "[")) {
-        translate_class(in, depth + 1, t->out);
+        regex_translate_class(in, depth + 1, t->out);
     } else if (digit_after(in, "{") >= 0) {
         basalt_buffer_u8(t->out, (uint8_t)regex_reader_next(in));
         copy_through(in, '}', t->out);
@@ -312,7 +181,7 @@ static void translate_element(translation *t, int depth) {
     } else if (digit_after(in, "\\") > 0 || regex_reader_sees(in, "\\k<")) {
         translate_back_reference(t);
     } else if (!translate_fixed_syntax(t)) {
-        translate_item(in, t->out);
+        regex_translate_item(in, t->out);
     }
 }
 
