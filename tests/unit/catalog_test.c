@@ -169,10 +169,15 @@ static void only_an_empty_namespace_of_ones_own_can_be_deleted(void **state) {
     assert_int_equal(ddl_delete_namespace(f->catalog, shop.name, &f->err), BASALT_NO_SUCH_NAMESPACE);
 }
 
+static void fail_on_doubt(void *context, const basalt_error *cause) {
+    (void)context;
+    fail_msg("%s", cause->message);
+}
+
 /* With the catalog closed: removes its manifest into `old`, if there is one, and writes `payload`, if any. */
 static void swap_manifest(catalog_fixture *f, basalt_buffer *old, basalt_slice payload) {
     manifests *all;
-    assert_int_equal(manifests_open(f->disk, engine_default_options().on_fatal, &all, &f->err), BASALT_OK);
+    assert_int_equal(manifests_open(f->disk, fail_on_doubt, NULL, &all, &f->err), BASALT_OK);
     uint64_t step = 0;
     if (manifest_load(all, MANIFEST_OWNER_CATALOG, &step, old, &f->err) == BASALT_OK) {
         manifest_remove(all, MANIFEST_OWNER_CATALOG, step);
