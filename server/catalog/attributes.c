@@ -77,6 +77,11 @@ static void set_flush_bytes(const rule_target *target, int64_t value) {
     if (target->table->flush_bytes == 0) target->table->flush_bytes = (uint64_t)value;
 }
 
+/* To HBase, 0 and below mean no limit. */
+static void set_max_cell_bytes(const rule_target *target, int64_t value) {
+    target->table->max_cell_bytes = value > 0 ? (uint64_t)value : UINT64_MAX;
+}
+
 static const char *const booleans[] = {"false", "true", NULL};
 static const char *const keep_deleted_words[] = {"FALSE", "TRUE", "TTL", NULL};
 static const char *const durabilities[] = {"USE_DEFAULT", "SKIP_WAL",  "ASYNC_WAL",
@@ -103,6 +108,8 @@ static const attribute_rule rules[] = {
      .apply = set_flush_bytes},
     {OF_TABLE, "hbase.hregion.memstore.flush.size", .min = MIB, .max = INT64_MAX, .range_is_advice = true,
      .apply = set_flush_bytes},
+    {OF_TABLE, "hbase.server.keyvalue.maxsize", .min = INT64_MIN, .max = INT64_MAX,
+     .apply = set_max_cell_bytes},
 
     /* Hints. Java clients parse them when they describe a table, so a bad one would break those. */
     {OF_FAMILY, "BLOCKCACHE", .default_value = "true", .words = booleans},

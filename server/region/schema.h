@@ -57,7 +57,8 @@ typedef struct {
     basalt_durability durability; /* For writes that name none. BASALT_DURABILITY_DEFAULT syncs. */
     bool read_only;
     bool compaction_disabled;
-    uint64_t flush_bytes; /* 0 leaves it to the server's setting. */
+    uint64_t flush_bytes;    /* 0 leaves it to the server's setting. */
+    uint64_t max_cell_bytes; /* Likewise. */
     uint32_t salt_bytes;
     const index_schema *indexes;
     size_t index_count;

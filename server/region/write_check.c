@@ -39,15 +39,15 @@ static basalt_status check_timestamp(int64_t timestamp, basalt_error *err) {
                           : basalt_fail(err, BASALT_INVALID, "timestamp %" PRId64 " is negative", timestamp);
 }
 
-static basalt_status check_cell(const region *r, mutation_kind kind, const basalt_cell *cell, size_t size,
+static basalt_status check_cell(uint64_t max_bytes, mutation_kind kind, const basalt_cell *cell, size_t size,
                                 basalt_error *err) {
     if (kind == MUTATION_DELETE ? !is_marker_type(cell->type) : cell->type != BASALT_CELL_PUT) {
         return basalt_fail(err, BASALT_INVALID, "cell type %d does not belong in this mutation",
                            (int)cell->type);
     }
-    if (size > r->engine->options.max_cell_bytes) {
+    if (size > max_bytes) {
         return basalt_fail(err, BASALT_INVALID, "Cell with size %zu exceeds limit of %" PRIu64 " bytes", size,
-                           r->engine->options.max_cell_bytes);
+                           max_bytes);
     }
     if (kind == MUTATION_INCREMENT && cell->value.size != sizeof(int64_t)) {
         return basalt_fail(err, BASALT_INVALID, "an increment's amount is %zu bytes wide, not 8",
@@ -66,11 +66,13 @@ static basalt_status check_mutation(const region *r, const table_schema *schema,
         return basalt_fail(err, BASALT_INVALID, "mutation of row \"%s\" has no columns",
                            basalt_show(row).text);
     }
+    uint64_t max_bytes =
+        schema->max_cell_bytes > 0 ? schema->max_cell_bytes : r->engine->options.max_cell_bytes;
     for (const basalt_cell *cell = m->cells; cell < m->cells + m->cell_count; cell++) {
         size_t family;
         size_t size = basalt_cell_size(cell) - cell->row.size + row.size;
         basalt_status rc = table_schema_find_family(schema, cell->family, &family, err);
-        if (rc == BASALT_OK) rc = check_cell(r, m->kind, cell, size, err);
+        if (rc == BASALT_OK) rc = check_cell(max_bytes, m->kind, cell, size, err);
         if (rc != BASALT_OK) return rc;
     }
     return BASALT_OK;
