@@ -115,6 +115,14 @@ static void split_keys_come_from_an_algorithm_or_a_file(void **state) {
         "Created table uniform\nTotal number of splits = 2\n\\x80\\x00\\x00\\x00\\x00\\x00\\x00\\x00\n");
 }
 
+static void a_doubtful_file_of_split_keys_is_refused(void **state) {
+    (void)state;
+    assert_mentions("printf 'a\\n \\nb \\n' > \"$DIRECTORY/keys\"; "
+                    "echo \"create 't', 'f', SPLITS_FILE => '$DIRECTORY/keys'\" | " BASALT " shell -n 2>&1",
+                    1, "keys:3: the key ends in white space");
+    assert_refused("create 't', 'f', SPLITS_FILE => '/dev/null'", "holds no keys");
+}
+
 static void hbases_quirks_get_their_documented_meaning(void **state) {
     (void)state;
     given("t = create 'quirks', {NAME => 'f', VERSIONS => 2}\n"
@@ -300,6 +308,7 @@ int main(void) {
         cmocka_unit_test(every_case_prints_what_hbases_shell_prints),
         cmocka_unit_test(binary_split_keys_and_prefixes_mean_their_bytes),
         cmocka_unit_test(split_keys_come_from_an_algorithm_or_a_file),
+        cmocka_unit_test(a_doubtful_file_of_split_keys_is_refused),
         cmocka_unit_test(hbases_quirks_get_their_documented_meaning),
         cmocka_unit_test(conditional_and_atomic_changes_apply_wholly_or_not_at_all),
         cmocka_unit_test(alter_changes_only_what_it_names),
