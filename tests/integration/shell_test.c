@@ -287,7 +287,7 @@ static void assert_pages_give_the_words(const char *start, const char *step, con
 static void a_word_list_pages_in_order_after_a_crash(void **state) {
     test_daemon *daemon = *state;
     assert_runs("LC_ALL=C sort " WORDS " > \"$DIRECTORY/sorted\"", 0, "");
-    assert_runs("\"$BASALT_BUILD/examples/load_words\" \"$SERVER\" " WORDS " 2>&1 >/dev/null", 0, "");
+    assert_runs("\"$BASALT_BUILD/examples/load_words\" \"$SERVER\" words " WORDS " 2>&1 >/dev/null", 0, "");
     test_daemon_kill(daemon);
     test_daemon_restart(daemon);
     assert_pages_give_the_words("COUNT => false", "next", "cat");
