@@ -46,7 +46,8 @@ void shell_escape_text(basalt_buffer *out, basalt_slice bytes) {
 void shell_output_flush(shell_output *out) {
     if (out->pending.size == 0) return;
     bool written = fwrite(out->pending.data, out->pending.size, 1, out->file) == 1 && fflush(out->file) == 0;
-    if (!written && out->write_errno == 0) out->write_errno = errno;
+    /* EINTR is Ctrl-C on a slow terminal, after which the rest is not wanted. */
+    if (!written && errno != EINTR && out->write_errno == 0) out->write_errno = errno;
     out->pending.size = 0;
 }
 
