@@ -14,7 +14,7 @@ static basalt_status handle_get(rpc_call *call, const void *request, void *respo
     /* Older clients look for a get's cells only in the message. */
     bool in_block = call->peer.codec != CODEC_NONE && rpc_peer_is_at_least(call->peer, 1, 3);
     rc = rows_get(call, r, in->get, in_block, &out->result, err);
-    rows_release_region(r);
+    region_unref(r);
     return rc;
 }
 
@@ -38,7 +38,7 @@ static basalt_status handle_mutate(rpc_call *call, const void *request, void *re
     };
     change_outcome outcome;
     rc = rows_change(call, r, &change, &outcome, err);
-    rows_release_region(r);
+    region_unref(r);
     if (rc != BASALT_OK) return rc;
     out->result = outcome.result;
     if (in->condition != NULL || outcome.result == NULL) BASALT_SET(out, processed, outcome.applied);

@@ -225,7 +225,7 @@ static basalt_status run_region(batch *b, basalt_error *err) {
         out->n_results = 0;
         out->exception = describe_failure(b, err);
     }
-    rows_release_region(b->target);
+    region_unref(b->target);
     b->region_is_open = false;
     b->mutations += actions->n_actions;
     return BASALT_OK;

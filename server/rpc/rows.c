@@ -1,6 +1,5 @@
 #include "server/rpc/rows.h"
 
-#include "common/cell.h"
 #include "common/escape.h"
 #include "server/rpc/query_wire.h"
 #include "server/rpc/results.h"
@@ -14,21 +13,13 @@ basalt_status rows_find_region(rpc_call *call, const Pb__RegionSpecifier *specif
     return catalog_find_region(call->server->catalog, name, out, err);
 }
 
-void rows_release_region(region *r) {
-    if (r != NULL) region_unref(r);
-}
-
-static basalt_status check_row(rpc_call *call, const region *r, basalt_slice row, basalt_exception if_outside,
-                               basalt_error *err) {
-    if (row.size == 0 || row.size > BASALT_ROW_MAX_BYTES) {
-        return basalt_fail(err, BASALT_INVALID, "a row key must have 1 to %d bytes, not %zu",
-                           BASALT_ROW_MAX_BYTES, row.size);
-    }
-    basalt_key_range range = region_range(r);
-    if (basalt_key_range_contains(range, row)) return BASALT_OK;
-    return rpc_fail(call, if_outside, err, BASALT_INVALID,
-                    "row \"%s\" is outside the region [\"%s\", \"%s\")", basalt_show(row).text,
-                    basalt_show(range.low).text, basalt_show(range.high).text);
+/* The region refuses a row outside its range; HBase has a class of its own for that. */
+static basalt_status classify(rpc_call *call, basalt_status rc, const region *r, basalt_slice row,
+                              basalt_exception if_outside) {
+    bool is_outside =
+        rc == BASALT_INVALID && row.size > 0 && !basalt_key_range_contains(region_range(r), row);
+    if (is_outside) call->exception = if_outside;
+    return rc;
 }
 
 static basalt_status get_from_meta(rpc_call *call, basalt_slice row, const query *q, get_result *out,
@@ -49,14 +40,13 @@ static basalt_status get_from_meta(rpc_call *call, basalt_slice row, const query
 static basalt_status get_from_region(rpc_call *call, region *r, const Pb__Get *get, const query *q,
                                      get_result *out, basalt_error *err) {
     basalt_slice row = basalt_slice_of_bytes(get->row);
-    basalt_status rc = check_row(call, r, row, BASALT_EXCEPTION_WRONG_REGION, err);
-    if (rc != BASALT_OK) return rc;
     const get_options options = {
         .may_block = call->may_block,
         .only_exists = get->existence_only,
         .sees_pending = call->visible_at > 0, /* Its batch has written, and it must see that. */
     };
-    return region_get(r, row, q, options, &call->scratch, &call->cells, out, err);
+    basalt_status rc = region_get(r, row, q, options, &call->scratch, &call->cells, out, err);
+    return classify(call, rc, r, row, BASALT_EXCEPTION_WRONG_REGION);
 }
 
 basalt_status rows_get(rpc_call *call, region *r, const Pb__Get *get, bool in_block, Pb__Result **out,
@@ -127,15 +117,14 @@ basalt_status rows_change(rpc_call *call, region *r, const change_request *reque
         .batch_stamp = request->batch_stamp,
     };
     bool reads = false;
-    basalt_status rc = check_row(call, r, change.row, BASALT_EXCEPTION_FAILED_SANITY_CHECK, err);
-    if (rc == BASALT_OK) rc = decode_mutations(call, request, &change, &reads, err);
+    basalt_status rc = decode_mutations(call, request, &change, &reads, err);
     if (rc == BASALT_OK) rc = decode_condition(call, request->condition, &change, err);
     if (rc != BASALT_OK) return rc;
 
     size_t offset = call->cells.size;
     change_result result;
     rc = region_mutate(r, &change, call->may_block, &call->scratch, &call->cells, &result, err);
-    if (rc != BASALT_OK) return rc;
+    if (rc != BASALT_OK) return classify(call, rc, r, change.row, BASALT_EXCEPTION_FAILED_SANITY_CHECK);
     rpc_wait_for(call, result.visible_at);
     *out = (change_outcome){.applied = result.applied, .stamp = result.stamp};
     if (reads && result.applied)

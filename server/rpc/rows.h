@@ -5,10 +5,9 @@
 
 #include "server/rpc/mutation_wire.h"
 
-/* Gives NULL for hbase:meta. Release it with rows_release_region(). */
+/* Gives NULL for hbase:meta. Release it with region_unref(). */
 basalt_status rows_find_region(rpc_call *call, const Pb__RegionSpecifier *specifier, region **out,
                                basalt_error *err);
-void rows_release_region(region *r);
 
 /* The cells go in the call's cell block if `in_block`, else in the result. */
 basalt_status rows_get(rpc_call *call, region *r, const Pb__Get *get, bool in_block, Pb__Result **out,

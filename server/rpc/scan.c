@@ -12,12 +12,14 @@ static basalt_status open_reader(rpc_call *call, const Pb__ScanRequest *request,
     s->batch_size = scan->batch_size;
     s->max_result_bytes = scan->max_result_size;
     s->wants_cursor = scan->need_cursor_result;
-    basalt_status rc = rows_find_region(call, request->region, &s->source, err);
-    if (rc == BASALT_OK) rc = query_of_scan(scan, call->peer.codec, &s->arena, &s->asked, err);
+    region *r;
+    basalt_status rc = query_of_scan(scan, call->peer.codec, &s->arena, &s->asked, err);
+    if (rc == BASALT_OK) rc = rows_find_region(call, request->region, &r, err);
     if (rc != BASALT_OK) return rc;
 
-    if (s->source != NULL) {
-        rc = reader_open(s->source, &s->asked, scan->read_point, &s->rows, err);
+    if (r != NULL) {
+        rc = reader_open(r, &s->asked, scan->read_point, &s->rows, err);
+        region_unref(r);
     } else {
         meta_bounds bounds = bounds_of_scan(scan);
         s->asked.rows = (basalt_key_range){0};

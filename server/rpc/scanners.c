@@ -45,13 +45,12 @@ scanner *scanner_new(scanners *all) {
 }
 
 static void close_reader(scanner *s) {
-    if (s->rows != NULL) reader_close(s->rows);
+    reader_close(s->rows);
     s->rows = NULL;
 }
 
 void scanner_free(scanner *s) {
     close_reader(s);
-    if (s->source != NULL) region_unref(s->source);
     basalt_arena_free(&s->arena);
     uv_mutex_destroy(&s->lock);
     free(s);

@@ -14,7 +14,6 @@ typedef struct scanner {
     uint64_t id;
     basalt_arena arena; /* Holds the query. */
     query asked;
-    region *source; /* NULL for hbase:meta. */
     reader *rows;
     uint32_t batch_size;
     uint64_t max_result_bytes;

@@ -109,6 +109,46 @@ static void a_connection_past_the_limit_is_closed(void **state) {
     wire_close(second);
 }
 
+static void large_requests_are_told_to_retry_while_others_fill_the_budget(void **state) {
+    test_daemon *d = *state;
+    restart_with(d, "memory=16MiB");
+    const size_t mebibyte = (size_t)1 << 20;
+    const Pb__Empty nothing = PB__EMPTY__INIT;
+    wire *hog = wire_open(d->port, "ClientMetaService", NULL);
+    basalt_slice padding = basalt_slice_of(basalt_arena_zeroed(&hog->arena, 40, mebibyte), 40 * mebibyte);
+    wire_queue(hog, "GetClusterId", &nothing, padding);
+    hog->unsent.size--;
+    wire_flush(hog);
+
+    wire *w = wire_open(d->port, "ClientMetaService", NULL);
+    wire_queue(w, "GetClusterId", &nothing, basalt_slice_of(padding.data, mebibyte));
+    wire_assert_exception(wire_receive(w, &pb__empty__descriptor), "CallQueueTooBigException", "no memory");
+    assert_non_null(wire_call(w, "GetClusterId", &nothing, &pb__cluster_id__descriptor).message);
+    basalt_buffer_u8(&hog->unsent, 0);
+    assert_non_null(wire_receive(hog, &pb__cluster_id__descriptor).message);
+    wire_close(w);
+    wire_close(hog);
+}
+
+static void abandoned_scanners_are_refused_before_they_fill_the_budget(void **state) {
+    test_daemon *d = *state;
+    restart_with(d, "memory=16MiB");
+    wire *w = wire_open(d->port, "ClientService", BASALT_CODEC_CLASS);
+    Pb__Scan everything = PB__SCAN__INIT;
+    Pb__ScanRequest request = PB__SCAN_REQUEST__INIT;
+    request.region = wire_create_table(w, d->port, "abandoned");
+    request.scan = &everything;
+    BASALT_SET(&request, number_of_rows, 0);
+    wire_reply reply = {0};
+    for (int opened = 0; opened < 1000 && reply.exception == NULL; opened++) {
+        reply = wire_call(w, "Scan", &request, &pb__scan_response__descriptor);
+    }
+    wire_assert_exception(reply, "RegionTooBusyException", "could not open a scanner");
+    request.number_of_rows = 1;
+    assert_null(wire_call(w, "Scan", &request, &pb__scan_response__descriptor).exception);
+    wire_close(w);
+}
+
 static void a_half_sent_request_times_out_but_an_idle_connection_does_not(void **state) {
     test_daemon *d = *state;
     restart_with(d, "stall_timeout=1s");
@@ -131,6 +171,8 @@ int main(void) {
         wire_table_test(sigterm_answers_the_writes_in_flight_and_keeps_them),
         cmocka_unit_test(clients_are_told_the_advertised_address),
         cmocka_unit_test(a_connection_past_the_limit_is_closed),
+        cmocka_unit_test(large_requests_are_told_to_retry_while_others_fill_the_budget),
+        cmocka_unit_test(abandoned_scanners_are_refused_before_they_fill_the_budget),
         cmocka_unit_test(a_half_sent_request_times_out_but_an_idle_connection_does_not),
     };
     return cmocka_run_group_tests(tests, test_daemon_setup, test_daemon_teardown);

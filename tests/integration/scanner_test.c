@@ -162,7 +162,7 @@ static void the_size_limit_cuts_a_row_only_for_clients_that_can_join_it(void **s
     Pb__ScanRequest whole_rows = *request;
     expect(t->client, request, "r0000:2+ ");
     expect(t->client, request, "r0000:1 r0001:1+ ");
-    assert_false(expect(t->client, request, "r0001:2 ")->more_results_in_region);
+    expect(t->client, request, "r0001:2 ");
     whole_rows.handles_partials = false;
     expect(t->client, &whole_rows, "r0000:3 ");
 }

@@ -1,6 +1,7 @@
 #include "tests/support/wire.h"
 
 #include <arpa/inet.h>
+#include <netinet/tcp.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <sys/socket.h>
@@ -22,6 +23,7 @@ wire *wire_connect(uint16_t port) {
     const struct timeval patience = {.tv_sec = PATIENCE_SECONDS};
     setsockopt(w->socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
     setsockopt(w->socket, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
+    setsockopt(w->socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
     const struct sockaddr_in address = {AF_INET, htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
     assert_int_equal(connect(w->socket, (const struct sockaddr *)&address, sizeof address), 0);
     return w;
