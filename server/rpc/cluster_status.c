@@ -93,6 +93,24 @@ static Pb__Text *text_message(basalt_arena *arena, const char *text) {
     return message;
 }
 
+/* A lone server has nowhere to move a region, so both settings are obeyed. It is on again after a restart. */
+static atomic_bool balancer_is_on = true;
+
+basalt_status master_get_balancer_switch(rpc_call *call, const void *request, void *response,
+                                         basalt_error *err) {
+    (void)call, (void)request, (void)err;
+    ((Pb__FlagResponse *)response)->flag = balancer_is_on;
+    return BASALT_OK;
+}
+
+basalt_status master_set_balancer_switch(rpc_call *call, const void *request, void *response,
+                                         basalt_error *err) {
+    (void)call, (void)err;
+    const Pb__SetBalancerRunningRequest *in = request;
+    ((Pb__FlagResponse *)response)->flag = atomic_exchange(&balancer_is_on, in->on);
+    return BASALT_OK;
+}
+
 basalt_status master_get_cluster_status(rpc_call *call, const void *request, void *response,
                                         basalt_error *err) {
     (void)request, (void)err;
@@ -103,7 +121,7 @@ basalt_status master_get_cluster_status(rpc_call *call, const void *request, voi
     status->master = rpc_server_name(call->server, arena);
     status->server_names = &status->master;
     status->n_server_names = 1;
-    BASALT_SET(status, balancer_on, true);
+    BASALT_SET(status, balancer_on, balancer_is_on);
     status->live_servers = basalt_messages_new(arena, &pb__live_server__descriptor, 1);
     status->n_live_servers = 1;
     status->live_servers[0]->server = status->master;

@@ -40,6 +40,8 @@ rpc_handler admin_compact_region;
 
 /* cluster_status.c */
 rpc_handler master_get_cluster_status;
+rpc_handler master_get_balancer_switch;
+rpc_handler master_set_balancer_switch;
 rpc_handler master_get_table_compaction_time;
 rpc_handler master_get_region_compaction_time;
 rpc_handler admin_get_region_info;

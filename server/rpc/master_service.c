@@ -115,9 +115,10 @@ static const rpc_method methods[] = {
     {"CompactRegion", &pb__compact_region_request__descriptor, &pb__empty__descriptor, admin_compact_region,
      .on_worker = true},
 
-    /* A lone server is always balanced. Told otherwise, clients would try to switch the balancer on. */
-    {"IsBalancerEnabled", &pb__empty__descriptor, &pb__flag_response__descriptor, answer_yes,
+    {"IsBalancerEnabled", &pb__empty__descriptor, &pb__flag_response__descriptor, master_get_balancer_switch,
      .on_worker = false},
+    {"SetBalancerRunning", &pb__set_balancer_running_request__descriptor, &pb__flag_response__descriptor,
+     master_set_balancer_switch, .on_worker = false},
 
     {"ExecMasterService", &pb__coprocessor_request__descriptor, &pb__empty__descriptor,
      rpc_refuse_coprocessor, .on_worker = false},
@@ -138,8 +139,6 @@ static const rpc_method methods[] = {
     {"DeleteSnapshot", &pb__empty__descriptor, &pb__empty__descriptor, refuse_snapshots, .on_worker = false},
     {"RestoreSnapshot", &pb__empty__descriptor, &pb__empty__descriptor, refuse_snapshots, .on_worker = false},
     {"Balance", &pb__empty__descriptor, &pb__empty__descriptor, refuse_placement, .on_worker = false},
-    {"SetBalancerRunning", &pb__empty__descriptor, &pb__empty__descriptor, refuse_placement,
-     .on_worker = false},
     {"MoveRegion", &pb__empty__descriptor, &pb__empty__descriptor, refuse_placement, .on_worker = false},
     {"AssignRegion", &pb__empty__descriptor, &pb__empty__descriptor, refuse_placement, .on_worker = false},
     {"UnassignRegion", &pb__empty__descriptor, &pb__empty__descriptor, refuse_placement, .on_worker = false},
