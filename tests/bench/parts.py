@@ -29,7 +29,7 @@ class Plan:
         return max(least, round(count * self.scale))
 
     def timing(self, warmup_ms: int, duration_ms: int) -> Arguments:
-        return ("--warmup-ms", self.scaled(warmup_ms, 20), "--duration-ms", self.scaled(duration_ms, 100))
+        return ("--warmup-ms", self.scaled(warmup_ms, 20), "--duration-ms", self.scaled(duration_ms, 300))
 
 
 @dataclass(frozen=True)
