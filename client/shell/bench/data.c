@@ -3,7 +3,7 @@
 #include "common/alloc.h"
 
 enum {
-    GROUP_DIGITS = 9,
+    GROUP_DIGITS = 8, /* Of four bits each, from '0' to '?'. */
     POOL_OFFSETS = 256 * 1024,
 };
 
@@ -27,10 +27,12 @@ void bench_data_init(void) {
 bench_key bench_key_of(const bench_settings *settings, uint64_t row) {
     bench_key key = {0};
     if (settings->salt_buckets > 0) key.bytes[key.size++] = (uint8_t)(row % settings->salt_buckets);
-    uint32_t group = (uint32_t)(row / BENCH_GROUP_ROWS);
-    for (size_t i = GROUP_DIGITS; i > 0; i--, group /= 10) {
-        key.bytes[key.size + i - 1] = (uint8_t)('0' + group % 10);
+    uint64_t group = row / BENCH_GROUP_ROWS;
+    uint64_t digits = 0;
+    for (size_t i = 0; i < GROUP_DIGITS; i++) {
+        digits |= ('0' + (group >> 4 * i & 0xF)) << 8 * i;
     }
+    basalt_store_be64(key.bytes + key.size, digits);
     key.size += GROUP_DIGITS;
     key.bytes[key.size++] = (uint8_t)('0' + row % BENCH_GROUP_ROWS);
     return key;
@@ -41,7 +43,7 @@ uint64_t bench_row_of(const bench_settings *settings, basalt_slice key) {
     if (key.size <= salt_bytes + GROUP_DIGITS) return 0;
     uint64_t group = 0;
     for (size_t i = 0; i < GROUP_DIGITS; i++) {
-        group = group * 10 + key.data[salt_bytes + i] - '0';
+        group = group * 16 + key.data[salt_bytes + i] - '0';
     }
     return group * BENCH_GROUP_ROWS + key.data[salt_bytes + GROUP_DIGITS] - '0';
 }

@@ -135,7 +135,7 @@ const bench_load bench_scan_loads[] = {
                                       .filter = "SingleColumnValueFilter('f', 'q', =, 'binaryprefix:x')",
                                       .passes = is_rare}},
     {"filter-regex", "the same with a regular expression on keys", start_scan, check_scan,
-     .variant = &(const scan_variant){FILTERED_SPAN, .filter = "RowFilter(=, 'regexstring:[0-9]A$')",
+     .variant = &(const scan_variant){FILTERED_SPAN, .filter = "RowFilter(=, 'regexstring:[0-?]A$')",
                                       .passes = ends_in_a}},
     {"filter-list", "the same with two filters joined by AND", start_scan, check_scan,
      .variant = &(const scan_variant){FILTERED_SPAN,
