@@ -138,7 +138,8 @@ static basalt_status has_salt(basalt_table *table, bool *salted, basalt_error *e
     basalt_status rc = basalt_describe_table(table->client, table->name, &schema, err);
     if (rc != BASALT_OK) return rc;
     for (size_t i = 0; i < schema->attribute_count; i++) {
-        *salted |= basalt_slice_is(schema->attributes[i].name, "SALT_BYTES");
+        const basalt_attribute *set = &schema->attributes[i];
+        *salted |= basalt_slice_is(set->name, "SALT_BYTES") && !basalt_slice_is(set->value, "0");
     }
     basalt_free(schema);
     return BASALT_OK;

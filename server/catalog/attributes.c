@@ -6,6 +6,7 @@
 
 #include "common/alloc.h"
 #include "common/escape.h"
+#include "server/catalog/paging_attributes.h"
 
 #define MIB (INT64_C(1) << 20)
 #define TTL_FOREVER_SECONDS INT32_MAX
@@ -72,6 +73,10 @@ static void set_compaction_enabled(const rule_target *target, int64_t value) {
     target->table->compaction_disabled = !value;
 }
 
+static void set_salt_bytes(const rule_target *target, int64_t value) {
+    target->table->salt_bytes = (uint32_t)value;
+}
+
 /* Two keys set this. MEMSTORE_FLUSHSIZE sorts first, and so wins. */
 static void set_flush_bytes(const rule_target *target, int64_t value) {
     if (target->table->flush_bytes == 0) target->table->flush_bytes = (uint64_t)value;
@@ -104,6 +109,7 @@ static const attribute_rule rules[] = {
     {OF_TABLE, "DURABILITY", .words = durabilities, .apply = set_durability},
     {OF_TABLE, "READONLY", .words = booleans, .apply = set_read_only},
     {OF_TABLE, "COMPACTION_ENABLED", .words = booleans, .apply = set_compaction_enabled},
+    {OF_TABLE, "SALT_BYTES", .max = 1, .apply = set_salt_bytes},
     {OF_TABLE, "MEMSTORE_FLUSHSIZE", .min = MIB, .max = INT64_MAX, .range_is_advice = true,
      .apply = set_flush_bytes},
     {OF_TABLE, "hbase.hregion.memstore.flush.size", .min = MIB, .max = INT64_MAX, .range_is_advice = true,
@@ -276,7 +282,10 @@ basalt_status attributes_to_schema(const table_descriptor *table, table_schema *
         target.family = &families[i];
         rc = parse_family(&table->families[i], &target, err);
     }
+    basalt_arena scratch = {0};
+    if (rc == BASALT_OK) rc = paging_attributes_parse(table, &scratch, &draft, err);
     if (rc == BASALT_OK) *out = table_schema_new(&draft);
+    basalt_arena_free(&scratch);
     free(families);
     return rc;
 }

@@ -20,7 +20,8 @@ attribute_list attributes_family_defaults(basalt_arena *arena);
 
 basalt_status attributes_check_namespace(const namespace_descriptor *space, basalt_error *err);
 
-/* Checks every attribute of the table and its families, and gives a schema with one reference. */
+/* Checks every attribute of the table and its families, and gives a schema with one reference.
+ * Its indexes have no ids yet. */
 basalt_status attributes_to_schema(const table_descriptor *table, table_schema **out, basalt_error *err);
 
 #endif

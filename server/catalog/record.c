@@ -35,6 +35,11 @@ static void encode_table(basalt_buffer *out, const catalog_table *table) {
         encode_attributes(out, descriptor->families[i].configuration);
     }
 
+    basalt_buffer_varint(out, table->schema->index_count);
+    for (size_t i = 0; i < table->schema->index_count; i++) {
+        basalt_buffer_varint(out, table->schema->indexes[i].id);
+    }
+
     basalt_buffer_varint(out, table->region_count);
     for (size_t i = 0; i < table->region_count; i++) {
         basalt_buffer_varint(out, table->entries[i].spec.id);
@@ -124,17 +129,34 @@ static bool sort_and_find_repeat(uint64_t *ids, size_t count) {
 static void decode_families(decoding *d, basalt_decoder *in, catalog_table *draft) {
     size_t count = basalt_decode_count(in);
     family_descriptor *families = basalt_arena_zeroed(&d->arena, count, sizeof *families);
-    uint64_t *ids = basalt_arena_zeroed(&d->arena, count, sizeof *ids);
     for (size_t i = 0; i < count; i++) {
-        ids[i] = decode_within(in, 1, draft->last_family_id);
-        families[i].id = (uint32_t)ids[i];
+        families[i].id = (uint32_t)decode_within(in, 1, draft->last_family_id);
         families[i].name = basalt_decode_sized(in);
         families[i].attributes = decode_attributes(d, in);
         families[i].configuration = decode_attributes(d, in);
     }
-    if (sort_and_find_repeat(ids, count)) basalt_decoder_fail(in);
     draft->descriptor.families = families;
     draft->descriptor.family_count = count;
+}
+
+static void decode_index_ids(decoding *d, basalt_decoder *in, catalog_table *draft) {
+    size_t count = basalt_decode_count(in);
+    uint64_t *ids = basalt_arena_zeroed(&d->arena, count, sizeof *ids);
+    for (size_t i = 0; i < count; i++) {
+        ids[i] = decode_within(in, 1, draft->last_family_id);
+    }
+    draft->stored_index_ids = ids;
+    draft->stored_index_count = count;
+}
+
+static bool repeats_a_store_id(decoding *d, const catalog_table *draft) {
+    size_t families = draft->descriptor.family_count;
+    size_t count = families + draft->stored_index_count;
+    uint64_t *ids = basalt_arena_zeroed(&d->arena, count, sizeof *ids);
+    for (size_t i = 0; i < count; i++) {
+        ids[i] = i < families ? draft->descriptor.families[i].id : draft->stored_index_ids[i - families];
+    }
+    return sort_and_find_repeat(ids, count);
 }
 
 static void decode_regions(decoding *d, basalt_decoder *in, catalog_table *draft) {
@@ -155,8 +177,9 @@ static basalt_status decode_table(decoding *d, basalt_decoder *in, basalt_error 
     draft.last_family_id = (uint32_t)decode_within(in, 1, UINT32_MAX);
     draft.descriptor.attributes = decode_attributes(d, in);
     decode_families(d, in, &draft);
+    decode_index_ids(d, in, &draft);
     decode_regions(d, in, &draft);
-    if (!basalt_decoder_finished(in)) return damaged("a table", err);
+    if (!basalt_decoder_finished(in) || repeats_a_store_id(d, &draft)) return damaged("a table", err);
 
     if (catalog_table_new(&draft, &d->draft.tables[d->draft.table_count], err) != BASALT_OK) {
         err->status = BASALT_CORRUPT;

@@ -3,6 +3,7 @@
 #include "common/alloc.h"
 #include "common/escape.h"
 #include "server/catalog/attributes.h"
+#include "server/catalog/paging_attributes.h"
 
 static basalt_status check_family_count(size_t count, basalt_error *err) {
     if (count == 0) return basalt_fail(err, BASALT_INVALID, "a table needs at least one column family");
@@ -58,6 +59,31 @@ static void copy_entries(catalog_table *table, const catalog_table *draft) {
     }
 }
 
+/* The schema is not shared yet, so it may still change. */
+static basalt_status number_indexes(catalog_table *table, const catalog_table *draft, basalt_error *err) {
+    index_schema *indexes = (index_schema *)table->schema->indexes;
+    size_t count = table->schema->index_count;
+    bool is_stored = draft->stored_index_ids != NULL;
+    if (is_stored && draft->stored_index_count != count) {
+        return basalt_fail(err, BASALT_CORRUPT, "%zu indexes have %zu ids", count, draft->stored_index_count);
+    }
+    for (size_t i = 0; i < count; i++) {
+        indexes[i].id = is_stored ? (uint32_t)draft->stored_index_ids[i]
+                                  : paging_attributes_find_index(draft->schema, table->schema, &indexes[i]);
+        basalt_status rc = indexes[i].id == 0 ? catalog_table_take_id(table, &indexes[i].id, err) : BASALT_OK;
+        if (rc != BASALT_OK) return rc;
+    }
+    return BASALT_OK;
+}
+
+basalt_status catalog_table_take_id(catalog_table *table, uint32_t *id, basalt_error *err) {
+    if (table->last_family_id >= INT32_MAX) {
+        return basalt_fail(err, BASALT_TOO_LARGE, "the table has used up its family ids");
+    }
+    *id = ++table->last_family_id;
+    return BASALT_OK;
+}
+
 basalt_status catalog_table_new(const catalog_table *draft, catalog_table **out, basalt_error *err) {
     basalt_status rc = table_name_check(draft->descriptor.name, err);
     if (rc == BASALT_OK) rc = check_family_count(draft->descriptor.family_count, err);
@@ -79,6 +105,7 @@ basalt_status catalog_table_new(const catalog_table *draft, catalog_table **out,
 
     rc = check_family_names(&table->descriptor, err);
     if (rc == BASALT_OK) rc = attributes_to_schema(&table->descriptor, &table->schema, err);
+    if (rc == BASALT_OK) rc = number_indexes(table, draft, err);
     if (rc != BASALT_OK) {
         catalog_table_unref(table);
         return rc;

@@ -23,9 +23,12 @@ struct catalog_table {
     table_descriptor descriptor;
     table_schema *schema;
     bool enabled;
-    bool is_meta;       /* hbase:meta stores nothing: its one entry in `regions` is NULL. */
-    int64_t changed_ms; /* When this server opened or last changed it. */
-    uint32_t last_family_id;
+    bool is_meta;            /* hbase:meta stores nothing: its one entry in `regions` is NULL. */
+    int64_t changed_ms;      /* When this server opened or last changed it. */
+    uint32_t last_family_id; /* Indexes take their ids from the same series. */
+    /* Only in a draft that was read from disk: the id of each index, in order of name. */
+    const uint64_t *stored_index_ids;
+    size_t stored_index_count;
 
     size_t region_count;
     catalog_region *entries; /* In order of key. Together they cover every key. */
@@ -46,8 +49,11 @@ void catalog_table_unref(catalog_table *table);
 
 /* A deep copy of `draft`, with one reference, and with its schema, names and end keys worked out. `regions`
  * is left full of NULL, for the caller to fill before it shares the table. Fails if the descriptor breaks a
- * rule. */
+ * rule. The draft's `schema` is the one being replaced, or NULL: an unchanged index keeps its id there. */
 basalt_status catalog_table_new(const catalog_table *draft, catalog_table **out, basalt_error *err);
 catalog_table *catalog_table_new_meta(int64_t now_ms);
+
+/* Gives out an id for a family or an index of a table that is not shared yet. */
+basalt_status catalog_table_take_id(catalog_table *table, uint32_t *id, basalt_error *err);
 
 #endif

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "server/catalog/paging_attributes.h"
+
 basalt_status table_change_find(catalog_change *change, table_name name, catalog_table **out,
                                 basalt_error *err) {
     basalt_status rc = catalog_state_find_table(change->before, name, out, err);
@@ -13,6 +15,7 @@ basalt_status table_change_find(catalog_change *change, table_name name, catalog
 catalog_table table_change_draft(const catalog_table *old) {
     return (catalog_table){
         .descriptor = old->descriptor,
+        .schema = old->schema,
         .enabled = old->enabled,
         .last_family_id = old->last_family_id,
         .region_count = old->region_count,
@@ -27,12 +30,12 @@ basalt_status table_change_describe(catalog_change *change, catalog_table *draft
     for (size_t i = 0; i < descriptor->family_count; i++) {
         families[i] = descriptor->families[i];
         const family_descriptor *known = table_descriptor_find_family(&draft->descriptor, families[i].name);
-        if (known == NULL && draft->last_family_id == INT32_MAX) {
-            return basalt_fail(err, BASALT_TOO_LARGE, "the table has used up its family ids");
-        }
-        families[i].id = known != NULL ? known->id : ++draft->last_family_id;
+        if (known != NULL) families[i].id = known->id;
+        basalt_status rc = known == NULL ? catalog_table_take_id(draft, &families[i].id, err) : BASALT_OK;
+        if (rc != BASALT_OK) return rc;
     }
     draft->descriptor = *descriptor;
+    draft->descriptor.attributes = paging_attributes_accept(&change->arena, descriptor->attributes);
     draft->descriptor.families = families;
     return BASALT_OK;
 }

@@ -1,4 +1,5 @@
 /* MasterService's questions about namespaces and tables. */
+#include "server/catalog/paging_attributes.h"
 #include "server/rpc/catalog_messages.h"
 #include "server/rpc/master_handlers.h"
 #include "server/rpc/table_pattern.h"
@@ -110,13 +111,17 @@ static void answer_with_names(basalt_arena *arena, table_list tables, Pb__TableN
 }
 
 /* A request may name one large table many times over. */
-static basalt_status answer_with_schemas(basalt_arena *arena, table_list tables,
-                                         Pb__TableSchemasResponse *out, basalt_error *err) {
+static basalt_status answer_with_schemas(rpc_call *call, table_list tables, Pb__TableSchemasResponse *out,
+                                         basalt_error *err) {
+    basalt_arena *arena = &call->arena;
     out->n_schemas = tables.count;
     out->schemas = basalt_arena_zeroed(arena, tables.count, sizeof *out->schemas);
     size_t total_bytes = 0;
     for (size_t i = 0; i < tables.count; i++) {
-        out->schemas[i] = table_to_message(arena, &tables.items[i]->descriptor);
+        table_descriptor shown = tables.items[i]->descriptor;
+        shown.attributes =
+            paging_attributes_show(arena, tables.items[i], engine_read_point(call->server->engine));
+        out->schemas[i] = table_to_message(arena, &shown);
         total_bytes += protobuf_c_message_get_packed_size(&out->schemas[i]->base);
         if (total_bytes > CATALOG_MAX_BYTES) {
             return basalt_fail(err, BASALT_TOO_LARGE,
@@ -140,7 +145,7 @@ static basalt_status list_tables(rpc_call *call, const table_choice *choice, Pro
     if (rc == BASALT_OK && response->descriptor == &pb__table_names_response__descriptor) {
         answer_with_names(&call->arena, tables, (Pb__TableNamesResponse *)response);
     } else if (rc == BASALT_OK) {
-        rc = answer_with_schemas(&call->arena, tables, (Pb__TableSchemasResponse *)response, err);
+        rc = answer_with_schemas(call, tables, (Pb__TableSchemasResponse *)response, err);
     }
     catalog_state_unref(state);
     return rc;

@@ -1,0 +1,16 @@
+/* words.h: taking apart short texts of the form "name=value name=value". The parts borrow from the text. */
+#ifndef BASALT_SERVER_RUNTIME_WORDS_H
+#define BASALT_SERVER_RUNTIME_WORDS_H
+
+#include "common/slice.h"
+
+/* Takes the next run of bytes that are not white space off the front. Empty if there is none. */
+basalt_slice words_take(basalt_slice *text);
+
+/* Cuts at the first `separator`. False if there is none. */
+bool words_split(basalt_slice text, char separator, basalt_slice *before, basalt_slice *after);
+
+/* False unless all of `text` is decimal digits, and the number fits. */
+bool words_read_number(basalt_slice text, uint64_t *out);
+
+#endif
