@@ -42,7 +42,8 @@ $(BUILD)/tests/unit/shell_%_test: $(BUILD)/objects/tests/unit/shell_%_test.o $(B
 	@$(LINK) -o $@ $^ $(SHELL_LIBS) -lcmocka
 
 # The output is held back so that tests running side by side do not mix theirs.
-RUN_TEST = BASALT_BUILD=$(BUILD) $< > $<.log 2>&1; status=$$?; cat $<.log; exit $$status
+RUN_TEST = BASALT_BUILD=$(BUILD) TSAN_OPTIONS=suppressions=$(CURDIR)/tests/support/tsan.supp \
+           $< > $<.log 2>&1; status=$$?; cat $<.log; exit $$status
 
 $(BUILD)/tests/integration/%_test.run: $(BUILD)/tests/integration/%_test all
 	@$(RUN_TEST)
