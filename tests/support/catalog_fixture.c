@@ -55,7 +55,7 @@ int catalog_fixture_teardown(void **state) {
     return outcome;
 }
 
-static basalt_slice *split_words(basalt_arena *arena, const char *words, size_t *count) {
+basalt_slice *catalog_fixture_words(basalt_arena *arena, const char *words, size_t *count) {
     basalt_slice *slices = basalt_arena_zeroed(arena, strlen(words) + 1, sizeof *slices);
     *count = 0;
     for (char *rest = basalt_arena_text(arena, text(words)); words[0] != '\0' && rest != NULL;) {
@@ -66,7 +66,7 @@ static basalt_slice *split_words(basalt_arena *arena, const char *words, size_t 
 
 table_descriptor catalog_fixture_describe(basalt_arena *arena, const char *table, const char *families) {
     size_t count;
-    basalt_slice *names = split_words(arena, families, &count);
+    basalt_slice *names = catalog_fixture_words(arena, families, &count);
     family_descriptor *list = basalt_arena_zeroed(arena, count, sizeof *list);
     for (size_t i = 0; i < count; i++) {
         list[i].name = names[i];
@@ -78,7 +78,7 @@ basalt_status catalog_fixture_create(catalog_fixture *f, const char *table, cons
                                      const char *split_keys) {
     table_descriptor descriptor = catalog_fixture_describe(&f->arena, table, families);
     size_t count;
-    basalt_slice *keys = split_words(&f->arena, split_keys, &count);
+    basalt_slice *keys = catalog_fixture_words(&f->arena, split_keys, &count);
     return ddl_create_table(f->catalog, &descriptor, keys, count, &f->err);
 }
 

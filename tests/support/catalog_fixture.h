@@ -32,7 +32,8 @@ basalt_status catalog_fixture_open(catalog_fixture *f);
 void catalog_fixture_close(catalog_fixture *f, bool flush);
 void catalog_fixture_reopen(catalog_fixture *f, bool flush);
 
-/* `families` and `split_keys` are separated by spaces. */
+/* `words`, `families` and `split_keys` are separated by spaces. */
+basalt_slice *catalog_fixture_words(basalt_arena *arena, const char *words, size_t *count);
 table_descriptor catalog_fixture_describe(basalt_arena *arena, const char *table, const char *families);
 basalt_status catalog_fixture_create(catalog_fixture *f, const char *table, const char *families,
                                      const char *split_keys);
