@@ -41,7 +41,9 @@ static basalt_status check_timestamp(int64_t timestamp, basalt_error *err) {
 
 static basalt_status check_cell(uint64_t max_bytes, mutation_kind kind, const basalt_cell *cell, size_t size,
                                 basalt_error *err) {
-    if (kind == MUTATION_DELETE ? !is_marker_type(cell->type) : cell->type != BASALT_CELL_PUT) {
+    bool takes_markers = kind == MUTATION_DELETE || kind == MUTATION_PUT;
+    if (is_marker_type(cell->type) ? !takes_markers
+                                   : (cell->type != BASALT_CELL_PUT || kind == MUTATION_DELETE)) {
         return basalt_fail(err, BASALT_INVALID, "cell type %d does not belong in this mutation",
                            (int)cell->type);
     }

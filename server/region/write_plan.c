@@ -154,7 +154,8 @@ static basalt_status add_mutation(write_plan *plan, const mutation *m, basalt_er
         basalt_status rc = table_schema_find_family(schema, cell->family, &family, err);
         if (rc != BASALT_OK) return rc;
         if (m->kind == MUTATION_PUT) {
-            add_cell(plan, family, cell, plan->put_stamp_ms);
+            add_cell(plan, family, cell,
+                     cell->type == BASALT_CELL_PUT ? plan->put_stamp_ms : plan->at.now_ms);
         } else if (m->kind == MUTATION_DELETE) {
             bool is_newest_version =
                 cell->type == BASALT_CELL_DELETE_VERSION && cell->timestamp == BASALT_NOW;

@@ -121,6 +121,17 @@ static void columns_named_twice_and_out_of_order_come_once_and_in_order(void **s
     assert_int_equal(reply.cells.size, 0);
 }
 
+static void a_put_may_carry_a_delete_marker(void **state) {
+    wire_table *t = *state;
+    wire_put(t->client, t->region, "r", "q", "v");
+    Pb__Mutation *put = put_of(t->client, "r", "");
+    BASALT_SET(put->columns[0]->values[0], delete_type, PB__QUALIFIER_VALUE__DELETE_TYPE__MULTIPLE_VERSIONS);
+    assert_null(
+        wire_call(t->client, "Mutate", wire_mutate_request(t->client, t->region, put), &pb__empty__descriptor)
+            .exception);
+    assert_null(wire_get(t->client, t->region, "r"));
+}
+
 static void an_append_sent_twice_with_one_nonce_is_applied_once(void **state) {
     wire_table *t = *state;
     Pb__MutateRequest *request = wire_mutate_request(t->client, t->region, append_of(t->client, "r", "x"));
@@ -299,6 +310,7 @@ int main(void) {
         wire_table_test(without_a_codec_cells_travel_in_the_message),
         wire_table_test(a_ttl_is_a_tag_only_under_the_codec_with_tags),
         wire_table_test(columns_named_twice_and_out_of_order_come_once_and_in_order),
+        wire_table_test(a_put_may_carry_a_delete_marker),
         wire_table_test(an_append_sent_twice_with_one_nonce_is_applied_once),
         wire_table_test(a_plain_batch_gives_each_action_its_own_outcome_in_order),
         wire_table_test(the_cells_of_a_region_that_failed_are_passed_over),
