@@ -82,9 +82,10 @@ static void set_flush_bytes(const rule_target *target, int64_t value) {
     if (target->table->flush_bytes == 0) target->table->flush_bytes = (uint64_t)value;
 }
 
-/* To HBase, 0 and below mean no limit. */
+/* To HBase, 0 and below mean no limit. Here they mean the most that the `max_cell` setting allows. */
 static void set_max_cell_bytes(const rule_target *target, int64_t value) {
-    target->table->max_cell_bytes = value > 0 ? (uint64_t)value : UINT64_MAX;
+    const int64_t most = 256 * MIB;
+    target->table->max_cell_bytes = (uint64_t)(value > 0 && value < most ? value : most);
 }
 
 static const char *const booleans[] = {"false", "true", NULL};

@@ -61,6 +61,10 @@ static basalt_status check_cell(uint64_t max_bytes, mutation_kind kind, const ba
     return rc == BASALT_OK && cell->tags.size > 0 ? check_tags(cell->tags, err) : rc;
 }
 
+uint64_t write_plan_max_cell_bytes(const region *r, const table_schema *schema) {
+    return schema->max_cell_bytes > 0 ? schema->max_cell_bytes : r->engine->options.max_cell_bytes;
+}
+
 static basalt_status check_mutation(const region *r, const table_schema *schema, basalt_slice row,
                                     const mutation *m, basalt_error *err) {
     if (m->cell_count == 0) {
@@ -68,8 +72,7 @@ static basalt_status check_mutation(const region *r, const table_schema *schema,
         return basalt_fail(err, BASALT_INVALID, "mutation of row \"%s\" has no columns",
                            basalt_show(row).text);
     }
-    uint64_t max_bytes =
-        schema->max_cell_bytes > 0 ? schema->max_cell_bytes : r->engine->options.max_cell_bytes;
+    uint64_t max_bytes = write_plan_max_cell_bytes(r, schema);
     for (const basalt_cell *cell = m->cells; cell < m->cells + m->cell_count; cell++) {
         size_t family;
         size_t size = basalt_cell_size(cell) - cell->row.size + row.size;

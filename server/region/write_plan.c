@@ -117,7 +117,7 @@ static basalt_status add_up(write_plan *plan, const basalt_cell *old, basalt_cel
 static basalt_status append_to(write_plan *plan, const basalt_cell *old, basalt_cell *cell,
                                basalt_error *err) {
     size_t size = basalt_cell_size(old) + cell->value.size;
-    uint64_t limit = plan->region->engine->options.max_cell_bytes;
+    uint64_t limit = write_plan_max_cell_bytes(plan->region, plan->at.view->schema);
     if (size > limit)
         return basalt_fail(err, BASALT_INVALID, "Cell with size %zu exceeds limit of %" PRIu64 " bytes", size,
                            limit);

@@ -31,6 +31,8 @@ typedef struct {
 /* Roughly the bytes that a change adds. */
 size_t write_plan_size(const row_change *change);
 
+uint64_t write_plan_max_cell_bytes(const region *r, const table_schema *schema);
+
 /* Checks all that can be known without reading. */
 basalt_status write_plan_check(const region *r, const table_schema *schema, const row_change *change,
                                basalt_error *err);

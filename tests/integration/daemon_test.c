@@ -149,6 +149,22 @@ static void abandoned_scanners_are_refused_before_they_fill_the_budget(void **st
     wire_close(w);
 }
 
+static void a_cell_larger_than_a_log_segment_survives_a_kill(void **state) {
+    test_daemon *d = *state;
+    restart_with(d, "log_segment_size=64KiB");
+    wire *w = wire_open(d->port, "ClientService", BASALT_CODEC_CLASS);
+    Pb__RegionSpecifier *region = wire_create_table(w, d->port, "large");
+    const size_t size = 3000 * 1000;
+    char *value = memset(basalt_arena_zeroed(&w->arena, size + 1, 1), 'x', size);
+    wire_put(w, region, "r", "q", value);
+    test_daemon_kill(d);
+    test_daemon_restart(d);
+    wire *again = wire_open(d->port, "ClientService", BASALT_CODEC_CLASS);
+    assert_int_equal(strcmp(wire_get(again, region, "r"), value), 0);
+    wire_close(again);
+    wire_close(w);
+}
+
 static void a_half_sent_request_times_out_but_an_idle_connection_does_not(void **state) {
     test_daemon *d = *state;
     restart_with(d, "stall_timeout=1s");
@@ -173,6 +189,7 @@ int main(void) {
         cmocka_unit_test(a_connection_past_the_limit_is_closed),
         cmocka_unit_test(large_requests_are_told_to_retry_while_others_fill_the_budget),
         cmocka_unit_test(abandoned_scanners_are_refused_before_they_fill_the_budget),
+        cmocka_unit_test(a_cell_larger_than_a_log_segment_survives_a_kill),
         cmocka_unit_test(a_half_sent_request_times_out_but_an_idle_connection_does_not),
     };
     return cmocka_run_group_tests(tests, test_daemon_setup, test_daemon_teardown);
