@@ -50,9 +50,9 @@ static const merge *choose_row(row_reader *rows) {
     for (size_t i = 0; i < rows->family_count; i++) {
         family_reader *f = &rows->families[i];
         const merge *cells = &f->sources.cells;
-        int order = !merge_has_row(cells) ? 1
-                    : first == NULL       ? -1
-                                          : scan_order(rows, merge_row(cells), merge_row(first));
+        int order = f->is_closed || !merge_has_row(cells) ? 1
+                    : first == NULL                       ? -1
+                                    : scan_order(rows, merge_row(cells), merge_row(first));
         for (size_t earlier = 0; order < 0 && first != NULL && earlier < i; earlier++) {
             rows->families[earlier].is_on_row = false;
         }
@@ -142,8 +142,8 @@ static bool passes_filter(row_reader *rows, family_reader *f, basalt_cell *cell)
     take_filter_failure(rows);
     if (verdict > FILTER_INCLUDE_AND_NEXT_ROW) return false;
 
-    bool is_marker = cell->type != BASALT_CELL_PUT;
-    if (!is_marker && rows->versions_kept++ >= rows->query->max_versions) {
+    /* As in HBase, a raw scan's markers count as versions here, though not when there is no filter. */
+    if (rows->versions_kept++ >= rows->query->max_versions) {
         if (!rows->traits.needs_every_version) rules_leave_column(&f->rules);
         return false;
     }
@@ -177,11 +177,22 @@ static bool row_has_more(row_reader *rows) {
     return false;
 }
 
+/* ColumnCountGetFilter starts afresh with each row, but in HBase the families that found it finished do not.
+ */
+static void close_unread_families(row_reader *rows) {
+    for (family_reader *f = rows->families + rows->family; f < rows->families + rows->family_count; f++) {
+        f->is_closed |= f->is_on_row;
+    }
+}
+
 /* READ_ROW when the family is done, and READ_END when the whole row is. */
 static read_stop read_family(row_reader *rows, family_reader *f, output *out) {
     basalt_cell cell = {.row = rows->row, .family = f->options.family->name};
     while (!has_failed(rows)) {
-        if (filter_has_finished(rows)) return READ_END;
+        if (filter_has_finished(rows)) {
+            close_unread_families(rows);
+            return READ_END;
+        }
         const stored_cell *stored = rules_next(&f->rules, out->steps_left);
         if (stored == NULL) return f->rules.ended ? READ_ROW : READ_PAUSED;
         cell_present(stored, &cell);

@@ -13,6 +13,7 @@ typedef struct {
     source_set sources;
     rules rules;
     bool is_on_row;
+    bool is_closed;        /* By a filter that finished. */
     uint64_t cells_in_row; /* That passed the filter, for the offset and limit. */
     bool jumps;            /* The filter has named the next row worth reading. */
     basalt_held_bytes jump_to;

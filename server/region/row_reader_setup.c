@@ -37,6 +37,7 @@ static basalt_status add_family(row_reader *rows, const family_schema *family,
     added->sources = (source_set){0};
     added->rules.wasted = (wasted_steps){0};
     added->jump_to = (basalt_held_bytes){0};
+    added->is_closed = false;
     for (size_t i = 0; i < q->family_time_count; i++) {
         if (basalt_slice_equal(q->family_times[i].family, family->name))
             added->options.time = q->family_times[i].range;

@@ -11,6 +11,7 @@
 #include "common/filter_language.h"
 #include "server/filter/countable.h"
 #include "tests/support/filter_scan.h"
+#include "tests/support/seeded.h"
 
 /* Random filters run with all their hints, against a model that judges each cell by itself. */
 
@@ -23,6 +24,7 @@ enum {
 /* Neighbours, and both ends of the range. */
 static const uint8_t alphabet[] = {0x00, 'a', 'b', 0xFF};
 
+static seeded dice;
 static basalt_arena arena;
 static basalt_buffer text;
 static basalt_buffer wanted;
@@ -31,7 +33,7 @@ static size_t cell_capacity;
 static filter_scan scan;
 
 static size_t pick(size_t count) {
-    return (size_t)lrand48() % count;
+    return seeded_below(&dice, count);
 }
 
 static basalt_slice random_key(size_t size) {
@@ -264,10 +266,7 @@ static void check_one_filter(void) {
 
 static void hints_and_row_bounds_lose_no_cell_in_either_direction(void **state) {
     (void)state;
-    const char *chosen = getenv("BASALT_SEED");
-    long seed = chosen != NULL ? strtol(chosen, NULL, 10) : (long)arc4random();
-    print_message("BASALT_SEED=%ld\n", seed);
-    srand48(seed);
+    dice = seeded_start(1);
     for (int table = 0; table < TABLE_COUNT; table++) {
         fill_table();
         for (int i = 0; i < FILTERS_PER_TABLE; i++) {
