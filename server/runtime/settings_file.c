@@ -42,9 +42,14 @@ static char *read_line(char *line, int room, void *context) {
 
 static int take_setting(void *context, const char *section, const char *name, const char *value) {
     reading *in = context;
-    if (section[0] == '\0') return settings_set(in->target, name, value, &in->problem) == BASALT_OK;
-    refuse_line(in, "settings cannot be under a [section]");
-    return false;
+    if (section[0] != '\0') {
+        refuse_line(in, "settings cannot be under a [section]");
+    } else if (value[0] == '"' || value[0] == '\'') {
+        refuse_line(in, "write the value without quotes");
+    } else {
+        settings_set(in->target, name, value, &in->problem);
+    }
+    return in->problem.status == BASALT_OK;
 }
 
 basalt_status settings_read_file(settings *s, const char *path, basalt_error *err) {

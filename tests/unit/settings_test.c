@@ -99,6 +99,7 @@ static void a_bad_file_is_refused_by_line(void **state) {
     assert_file_refused(f, basalt_slice_of_text("[server]\nport = 1\n"), ":2: settings cannot be under");
     assert_file_refused(f, basalt_slice_of_text("# note\rport = 1\r"), ":1: found a lone CR");
     assert_file_refused(f, basalt_slice_of("\xFF\xFEp\0o\0", 6), ":1: found a NUL");
+    assert_file_refused(f, basalt_slice_of_text("data = \"/x\"\n"), ":1: write the value without quotes");
     char long_line[10000];
     assert_file_refused(f, basalt_slice_of(memset(long_line, '#', sizeof long_line), sizeof long_line),
                         "too long");
