@@ -122,7 +122,6 @@ static basalt_status replay_log(engine *e, basalt_error *err) {
 basalt_status engine_recover(engine *e, basalt_error *err) {
     basalt_status rc = file_pool_sweep(e->files, err);
     if (rc != BASALT_OK) return rc;
-    /* Leftovers go first, since a draft among them would stand in the way of the next step. */
     manifests_sweep(e->manifests);
     rc = replay_log(e, err);
     /* What was read from the log may never have been synced, and is about to be served. */

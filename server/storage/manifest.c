@@ -115,6 +115,8 @@ static basalt_status link_step(manifests *all, uint64_t first_owner, size_t coun
     fs_path draft = path_of(first_owner, DRAFT_STEP);
     basalt_buffer sealed = {0};
     envelope_seal(&sealed, MANIFEST, payload);
+    /* A crash, or a removal that failed, may have left one. */
+    fs_discard(all->disk, draft.text);
     basalt_status rc = fs_write_file(all->disk, draft.text, basalt_buffer_slice(&sealed), err);
     basalt_buffer_free(&sealed);
     if (rc != BASALT_OK) return rc;
