@@ -141,15 +141,12 @@ static int64_t supply_segments(void *context) {
     return SUPPLY_RETRY_MS * NS_PER_MS;
 }
 
-/* Makes the spare the current segment, and returns the file that it replaces. */
-static fs_file *turn_to_spare(wal *log, uint64_t first_sequence) {
-    fs_file *old = log->current.file;
+static void turn_to_spare(wal *log, uint64_t first_sequence) {
     log->filled = basalt_grow(log->filled, &log->filled_capacity, log->filled_count + 1, sizeof *log->filled);
     log->filled[log->filled_count++] = (filled_segment){log->current.header, first_sequence};
     log->current = log->spare;
     log->spare.file = NULL;
     log->free_offset = LOG_FIRST_GROUP_OFFSET;
-    return old;
 }
 
 static basalt_status sync_written(wal *log, fs_file *file, basalt_error *err) {
@@ -159,23 +156,32 @@ static basalt_status sync_written(wal *log, fs_file *file, basalt_error *err) {
     return rc;
 }
 
-/* `left` is the segment that the log has just turned from, if any. */
-static basalt_status write_group(wal *log, wal_group *group, fs_file *left, basalt_error *err) {
-    if (left != NULL) {
-        basalt_status rc = sync_written(log, left, err);
-        log->disk->close(left);
-        if (rc != BASALT_OK) return rc;
-        log->synced_offset = LOG_FIRST_GROUP_OFFSET;
-        log->written_offset = LOG_FIRST_GROUP_OFFSET;
-    }
-    log_group_seal(&group->bytes, &log->current.header, log->written_offset, group->first_sequence,
+static basalt_status write_group(wal *log, const log_segment *segment, wal_group *group, basalt_error *err) {
+    log_group_seal(&group->bytes, &segment->header, log->written_offset, group->first_sequence,
                    log->synced_offset);
     basalt_status rc =
-        log->disk->write(log->current.file, log->written_offset, basalt_buffer_slice(&group->bytes), err);
+        log->disk->write(segment->file, log->written_offset, basalt_buffer_slice(&group->bytes), err);
     if (rc != BASALT_OK) return rc;
     log->end_is_marked = group->record_count == 0 && log->synced_offset == log->written_offset;
     log->written_offset += group->bytes.size;
-    return group->wants_sync ? sync_written(log, log->current.file, err) : BASALT_OK;
+    return group->wants_sync ? sync_written(log, segment->file, err) : BASALT_OK;
+}
+
+/* Syncs and closes the segment that the log has turned from. Its end is marked, as settle() explains. */
+static basalt_status finish_segment(wal *log, const log_segment *left, uint64_t next_sequence,
+                                    basalt_error *err) {
+    basalt_status rc = sync_written(log, left->file, err);
+    if (rc == BASALT_OK && !log->end_is_marked) {
+        wal_group mark = {.first_sequence = next_sequence};
+        empty_group(&mark);
+        mark.wants_sync = true;
+        rc = write_group(log, left, &mark, err);
+        basalt_buffer_free(&mark.bytes);
+    }
+    log->disk->close(left->file);
+    log->synced_offset = LOG_FIRST_GROUP_OFFSET;
+    log->written_offset = LOG_FIRST_GROUP_OFFSET;
+    return rc;
 }
 
 /* Writes the filling group, which may be empty, letting go of the lock meanwhile. */
@@ -188,13 +194,15 @@ static basalt_status commit_group(wal *log, basalt_error *err) {
     bool turns =
         fits_spare(log, record_bytes) && (!fits_current(log, record_bytes) || spare_is_too_small(log));
     BASALT_ASSERT(turns || fits_current(log, record_bytes));
-    fs_file *left = turns ? turn_to_spare(log, group->first_sequence) : NULL;
+    log_segment left = log->current;
+    if (turns) turn_to_spare(log, group->first_sequence);
     log->free_offset += log_group_bytes(record_bytes);
     if (log->spare.file == NULL && log->supply_failure.status == BASALT_OK) want_spare(log, 0);
     pthread_cond_broadcast(&log->has_room);
     pthread_mutex_unlock(&log->lock);
 
-    basalt_status rc = write_group(log, group, left, err);
+    basalt_status rc = turns ? finish_segment(log, &left, group->first_sequence, err) : BASALT_OK;
+    if (rc == BASALT_OK) rc = write_group(log, &log->current, group, err);
     while (group->unapplied > 0) {
         sched_yield();
     }
