@@ -124,6 +124,8 @@ basalt_status region_manifest_commit(region *r, const view *next, basalt_error *
 }
 
 void region_manifest_remove(region *r) {
+    /* A step of the catalog that is in doubt may name the region after all. */
+    if (engine_has_failed(r->engine)) return;
     manifest_remove(r->engine->manifests, r->id, r->manifest_step);
     release_named(r);
 }
