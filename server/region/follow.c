@@ -6,16 +6,27 @@
 static const size_t MAX_NOTE_BYTES = 8 << 20;
 static const size_t KEPT_NOTE_BYTES = 16 << 10;
 
-basalt_status region_take_instant(region *r, instant *out, basalt_error *err) {
-    /* The view comes first: then it holds no file written past the read point, whose older states would be
-     * gone. */
-    out->view = region_view(r);
-    out->read_point = engine_read_point(r->engine);
+static basalt_status take_instant(region *r, const _Atomic uint64_t *read_point, instant *out,
+                                  basalt_error *err) {
+    /* Together, because an older view could lack a memtable that a visible write went to, and a newer one
+     * could hold a file written past the read point, whose older states would be gone. */
+    pthread_mutex_lock(&r->view_lock);
+    out->view = view_ref(r->view);
+    out->read_point = *read_point;
+    pthread_mutex_unlock(&r->view_lock);
     out->now_ms = engine_now_ms(r->engine);
     /* And this last, since a region that is destroyed is left with an empty view. */
     basalt_status rc = region_check_serving(r, err);
     if (rc != BASALT_OK) view_unref(out->view);
     return rc;
+}
+
+basalt_status region_take_instant(region *r, instant *out, basalt_error *err) {
+    return take_instant(r, &r->engine->read_point, out, err);
+}
+
+basalt_status region_take_pending_instant(region *r, instant *out, basalt_error *err) {
+    return take_instant(r, &r->applied_sequence, out, err);
 }
 
 static void drop_notes(region *r) {

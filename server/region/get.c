@@ -48,9 +48,8 @@ basalt_status region_get(region *r, basalt_slice row, const query *q, get_option
     basalt_status rc = region_check_row(r, row, err);
     if (rc != BASALT_OK) return rc;
     instant at;
-    rc = region_take_instant(r, &at, err);
+    rc = options.sees_pending ? region_take_pending_instant(r, &at, err) : region_take_instant(r, &at, err);
     if (rc != BASALT_OK) return rc;
-    if (options.sees_pending) at.read_point = r->applied_sequence;
     out->visible_at = options.sees_pending ? at.read_point : 0;
     atomic_fetch_add_explicit(&r->read_requests, 1, memory_order_relaxed);
     rc = region_get_at(r, &at, row, q, options, scratch, cells, &out->cell_count, err);

@@ -156,12 +156,11 @@ basalt_status region_mutate(region *r, const row_change *change, bool may_block,
     /* The view and the clock are read under the lock, so that both are past the row's last write. */
     write_plan plan = {
         .region = r, .change = change, .may_block = may_block, .scratch = scratch, .read = cells};
-    rc = region_take_instant(r, &plan.at, err);
+    rc = region_take_pending_instant(r, &plan.at, err);
     if (rc != BASALT_OK) {
         row_lock_release(lock);
         return rc;
     }
-    plan.at.read_point = r->applied_sequence;
     rc = write_plan_check(r, plan.at.view->schema, change, err);
     if (rc == BASALT_OK) rc = change_locked_row(&plan, lock, out, err);
     row_lock_release(lock);

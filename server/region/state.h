@@ -166,7 +166,9 @@ void region_apply(region *r, const write_record *record, uint64_t sequence);
 /* throttle.c: slows a writer while flushes or compactions are behind. */
 basalt_status region_admit_write(region *r, size_t bytes, bool may_block, basalt_error *err);
 
-/* follow.c. Under the write lock. */
+/* follow.c. Like region_take_instant(), but it sees the writes that are not yet visible. */
+basalt_status region_take_pending_instant(region *r, instant *out, basalt_error *err);
+/* Under the write lock. */
 void region_note_write(region *r, basalt_slice row, uint64_t sequence);
 
 /* compact.c */
