@@ -9,6 +9,7 @@ typedef enum {
     LOG_LEVEL_INFO,
     LOG_LEVEL_WARNING,
     LOG_LEVEL_ERROR,
+    LOG_LEVEL_NONE, /* Only for log_set_level(). */
 } log_level;
 
 /* Events below `level` are dropped. It starts at LOG_LEVEL_WARNING. */
