@@ -69,7 +69,7 @@ void paging_close(paging *p);
 
 /* Appends the page's cells to `cells`, in KeyValue form. The answer lives in `arena`.
  * On failure the buffer is as it was. */
-basalt_status paging_fetch(paging *p, const paged_table *table, const page_request *request, basalt_arena *arena,
-                           basalt_buffer *cells, page_answer *out, basalt_error *err);
+basalt_status paging_fetch(paging *p, const paged_table *table, const page_request *request,
+                           basalt_arena *arena, basalt_buffer *cells, page_answer *out, basalt_error *err);
 
 #endif

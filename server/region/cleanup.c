@@ -35,12 +35,23 @@ static bool put_is_stored(cleanup *c, const stored_cell *entry) {
     return c->context.failure.status != BASALT_OK || (found != NULL && cell_compare(found, &put) == 0);
 }
 
+/* A build that was cut short and begun again leaves repeats, which name their put by the same qualifier. */
+static void pass_entry(cleanup *c) {
+    basalt_slice qualifier = basalt_arena_hold(&c->arena, &c->entry_qualifier, c->entries->cell->qualifier);
+    stored_cell after = cell_key_after(qualifier);
+    if (qualifier.size > 0) {
+        merge_skip_to_cell(c->entries, &after);
+    } else {
+        merge_next_cell(c->entries);
+    }
+}
+
 static const stored_cell *next_index_entry(void *context) {
     cleanup *c = context;
-    if (c->is_on_entry) merge_next_cell(c->entries);
+    if (c->is_on_entry) pass_entry(c);
     c->is_on_entry = true;
-    /* Each check is a look-up, so only the rare merges that reach the oldest run make them. */
-    while (c->scope.has_oldest_run && c->entries->cell != NULL && !put_is_stored(c, c->entries->cell)) {
+    /* Each check is a look-up, so only the merges that are made for the sake of cleaning do it. */
+    while (c->scope.rewrites_all && c->entries->cell != NULL && !put_is_stored(c, c->entries->cell)) {
         merge_next_cell(c->entries);
     }
     return c->entries->cell;

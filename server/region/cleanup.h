@@ -22,6 +22,7 @@ typedef struct {
     uint32_t salt_bytes;
     merge *entries;
     bool is_on_entry;
+    basalt_held_bytes entry_qualifier;
     read_context context;
     source_set indexed_family;
     basalt_buffer indexed_row;

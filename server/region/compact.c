@@ -3,6 +3,7 @@
 
 #include "common/alloc.h"
 #include "server/region/cleanup.h"
+#include "server/region/index_entry.h"
 #include "server/runtime/log.h"
 #include "server/runtime/timing.h"
 #include "server/storage/compaction_policy.h"
@@ -64,6 +65,15 @@ static plan plan_against_dead_cells(region *r, const family_schema *family, cons
     return (plan){{0, runs->count}, .rewrites_all = has_expired || family == NULL};
 }
 
+/* An entry stands for a stored put, so those beyond the family's number of cells are surely stale. */
+static bool has_many_stale_entries(const view *v, size_t store) {
+    const table_schema *schema = v->schema;
+    const run_list *puts =
+        v->stores[index_family_of(schema, &schema->indexes[store - schema->family_count])].runs;
+    return v->stores[store].runs->cells.cell_count >
+           MIN_DEAD_CELLS + 2 * (puts == NULL ? 0 : puts->cells.cell_count);
+}
+
 static plan plan_for_store(region *r, const view *v, size_t store) {
     const run_list *runs = v->stores[store].runs;
     if (runs == NULL || v->schema->compaction_disabled) return (plan){0};
@@ -73,6 +83,8 @@ static plan plan_for_store(region *r, const view *v, size_t store) {
         if (has_expired_file(family, runs->runs[i], now_ms))
             return (plan){{i, 1}, .only_drops_expired = true};
     }
+    if (family == NULL && has_many_stale_entries(v, store))
+        return (plan){{0, runs->count}, .rewrites_all = true};
     plan against_dead = plan_against_dead_cells(r, family, runs, now_ms);
     return against_dead.window.count > 0 ? against_dead : (plan){.window = compaction_choose_by_size(runs)};
 }

@@ -1,5 +1,6 @@
 #include "server/region/follow.h"
 
+#include "common/alloc.h"
 #include "server/region/state.h"
 
 /* For one region. A follower that falls this far behind does better to start again. */
@@ -103,4 +104,22 @@ view *region_take_recovered_view(region *r) {
     r->recovered = NULL;
     pthread_mutex_unlock(&r->write_lock);
     return recovered;
+}
+
+region **engine_regions_keeping_counts(engine *e, size_t *count) {
+    region **regions = NULL;
+    size_t capacity = 0;
+    *count = 0;
+    pthread_mutex_lock(&e->lock);
+    region *r;
+    TAILQ_FOREACH(r, &e->regions, jobs.link) {
+        view *v = region_view(r);
+        if (v->schema->kept_count_count > 0) {
+            regions = basalt_grow(regions, &capacity, *count + 1, sizeof(region *));
+            regions[(*count)++] = region_ref(r);
+        }
+        view_unref(v);
+    }
+    pthread_mutex_unlock(&e->lock);
+    return regions;
 }

@@ -28,6 +28,12 @@ uint64_t region_last_sequence(const region *r);
 
 bool region_is_serving(const region *r);
 
+/* BASALT_NOT_SERVING unless it is. */
+basalt_status region_check_serving(const region *r, basalt_error *err);
+
+/* References to the regions whose tables keep counts, in an array that the caller frees. */
+region **engine_regions_keeping_counts(engine *e, size_t *count);
+
 /* Hands over, once, the view that replaying the log left, if the table keeps counts. Otherwise NULL. */
 view *region_take_recovered_view(region *r);
 

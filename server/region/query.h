@@ -28,6 +28,7 @@ typedef struct {
     bool reversed;
     const column_selection *columns; /* At most one for each family, in any order. None selects all. */
     size_t column_count;
+    basalt_slice first_qualifier; /* Columns below it are passed over, in every family. */
     time_range time;
     const family_time_range *family_times; /* Each replaces `time` for its family. */
     size_t family_time_count;

@@ -89,6 +89,7 @@ static void enter_family(row_reader *rows, size_t index) {
     family_reader *f = &rows->families[index];
     f->cells_in_row = 0;
     rules_start_row(&f->rules, &f->sources.cells);
+    if (rows->query->first_qualifier.size > 0) rules_start_at(&f->rules, rows->query->first_qualifier);
 }
 
 static bool begin_row(row_reader *rows) {
@@ -304,7 +305,9 @@ static bool can_foresee(const row_reader *rows) {
     for (size_t i = 0; i < rows->family_count; i++) {
         if (rows->families[i].options.family->new_version_behavior) return false;
     }
-    return rows->filter == NULL;
+    const query *q = rows->query;
+    return rows->only_exists && rows->filter == NULL && q->max_versions > 0 && q->family_offset == 0 &&
+           q->family_limit > 0;
 }
 
 static void foresee_row(row_reader *rows, row_survey *out) {
@@ -330,12 +333,15 @@ basalt_status row_reader_survey(row_reader *rows, basalt_buffer *scratch, row_su
         output unbounded = {scratch, UINT32_MAX, SIZE_MAX, UINT64_MAX};
         out->exists = read_one_row(rows, &unbounded) != READ_END;
         out->counts = out->exists && rows->row_has_cells;
-        drop_piece(rows, scratch);
+        rows->surveyed_cells += UINT64_MAX - unbounded.steps_left;
+        row_reader_take_piece(rows);
     }
     for (family_reader *f = rows->families; f < rows->families + rows->family_count; f++) {
         out->unsettled |= f->rules.unsettled;
         out->unchanged_until = MIN(out->unchanged_until, f->rules.unchanged_until);
         f->rules.unsettled = false;
+        rows->surveyed_cells += f->rules.steps;
+        f->rules.steps = 0;
         f->rules.unchanged_until = INT64_MAX;
     }
     return report_failure(rows, err);

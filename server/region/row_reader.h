@@ -50,6 +50,7 @@ typedef struct {
     uint32_t piece_cells;
     size_t piece_bytes;
     reader_metrics metrics;
+    uint64_t surveyed_cells;
 } row_reader;
 
 /* Borrows all its arguments. After a failure there is nothing to close. */
@@ -87,7 +88,8 @@ typedef struct {
     bool then_expires;   /* After that it surely does not count. */
 } row_survey;
 
-/* Looks at the next stored row, whether or not the query returns it. Its key is then in `row`. */
+/* Looks at the next stored row, whether or not the query returns it. Its key is then in `row`, and its cells,
+ * unless `only_exists`, at the end of `scratch`. */
 basalt_status row_reader_survey(row_reader *rows, basalt_buffer *scratch, row_survey *out, basalt_error *err);
 
 /* Returns and clears the count. */

@@ -64,6 +64,10 @@ static void skip_to(rules *r, stored_cell key) {
     merge_skip_to_cell(r->cells, &key);
 }
 
+void rules_start_at(rules *r, basalt_slice qualifier) {
+    skip_to(r, cell_key_at(qualifier, INT64_MAX));
+}
+
 static void leave_column(rules *r) {
     const rules_options *options = &r->options;
     r->in_column = false;

@@ -110,6 +110,9 @@ void rules_init(rules *r, const rules_options *options, basalt_arena *arena);
 /* `cells` is on the first cell of a row. */
 void rules_start_row(rules *r, merge *cells);
 
+/* Before the first cell: passes over the columns below this one. */
+void rules_start_at(rules *r, basalt_slice qualifier);
+
 /* The next cell, borrowed until the next call. NULL at the row's end, and also, with `ended` false, once
  * `steps` has reached `step_limit`. */
 const stored_cell *rules_next(rules *r, uint64_t step_limit);

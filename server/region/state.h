@@ -139,7 +139,6 @@ basalt_status engine_flush_all(engine *e, basalt_error *err);
 view *region_view(region *r);
 /* Under the write lock. Takes over the reference to `next`, and hands over that to the old view. */
 view *region_swap_view(region *r, view *next);
-basalt_status region_check_serving(const region *r, basalt_error *err);
 
 /* region_manifest.c. These need the manifest lock, or a region that is not shared yet. */
 void region_manifest_encode_empty(basalt_buffer *out);

@@ -5,7 +5,7 @@
 #ifndef BASALT_SERVER_STORAGE_CURSOR_H
 #define BASALT_SERVER_STORAGE_CURSOR_H
 
-#include "common/slice.h"
+#include "common/buffer.h"
 
 typedef struct {
     basalt_slice qualifier;
@@ -79,6 +79,9 @@ typedef struct {
     /* Optional. At a version marker: a timestamp such that all of the column's cells from here down to that
      * one, itself left out, are version markers. */
     int64_t (*version_markers_end)(cursor *self);
+    /* Only for stored cells. Sets `found` to the row's greatest qualifier below `bound`, or of all if that is
+     * NULL, and does not move. False if there is none. */
+    bool (*column_before)(cursor *self, const basalt_slice *bound, basalt_buffer *found);
     void (*close)(cursor *self);
 } cursor_ops;
 

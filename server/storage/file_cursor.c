@@ -255,6 +255,27 @@ void file_cursor_seek_cell(cursor *self, const stored_cell *key) {
     self->has_cell = false;
 }
 
+/* Each level on the way down to the bound may hold a nearer key of the row than the level above. */
+bool file_cursor_column_before(cursor *self, const basalt_slice *bound, basalt_buffer *found) {
+    block_place path[FILE_LEVELS] = {0};
+    stored_cell cell = {0};
+    bool has_found = false;
+    bool goes_down = self->has_row;
+    for (int level = 0;
+         level < FILE_LEVELS && goes_down && load_level((file_cursor *)self, path, level, &cell); level++) {
+        block_place *place = &path[level];
+        goes_down = search_block(place, &(target){.row = self->row}, &cell);
+        while (goes_down && basalt_slice_equal(row_at(place), self->row) &&
+               (bound == NULL || basalt_slice_compare(cell.qualifier, *bound) < 0)) {
+            basalt_buffer_set(found, cell.qualifier);
+            has_found = true;
+            goes_down = step_in_block(place, &cell);
+        }
+    }
+    release_path(path);
+    return has_found;
+}
+
 /* The index entry of the block that the cursor is in. */
 static stored_cell current_index_entry(const block_place *index) {
     block_place place = *index;

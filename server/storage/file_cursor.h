@@ -40,6 +40,7 @@ void file_cursor_next_row(file_cursor *c);
 void file_cursor_previous_row(file_cursor *c);
 void file_cursor_next_cell(cursor *self);
 void file_cursor_seek_cell(cursor *self, const stored_cell *key);
+bool file_cursor_column_before(cursor *self, const basalt_slice *bound, basalt_buffer *found);
 int64_t file_cursor_version_markers_end(cursor *self);
 
 #endif

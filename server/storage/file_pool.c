@@ -266,6 +266,7 @@ static block *read_block(sorted_file *file, block_handle handle, read_context *c
 block *sorted_file_block(sorted_file *file, block_handle handle, bool is_index, read_context *context) {
     if (context->failure.status != BASALT_OK) return NULL;
     uint64_t id = (uint64_t)file->properties.id;
+    context->blocks_read++;
     block *b = block_cache_find(file->pool->cache, id, handle.offset);
     if (b != NULL) return b;
     b = read_block(file, handle, context);

@@ -14,12 +14,14 @@ typedef struct sorted_file sorted_file;
 typedef struct {
     bool may_block;
     bool skip_cache;
+    uint64_t blocks_read;
     basalt_error failure;
 } read_context;
 
 static inline void read_context_init(read_context *context, bool may_block, bool skip_cache) {
     context->may_block = may_block;
     context->skip_cache = skip_cache;
+    context->blocks_read = 0;
     context->failure.status = BASALT_OK;
 }
 

@@ -273,6 +273,18 @@ static void seek_cell(cursor *self, const stored_cell *key) {
     land_on_cell(c, search(c->table, follow(&entry_of(c->row_node)->cells), cell_precedes, key, before));
 }
 
+static bool column_before(cursor *self, const basalt_slice *bound, basalt_buffer *found) {
+    memtable_cursor *c = (memtable_cursor *)self;
+    node *head = follow(&entry_of(c->row_node)->cells);
+    node *before[MAX_HEIGHT] = {head};
+    stored_cell cell = cell_key_at(bound == NULL ? (basalt_slice){0} : *bound, INT64_MAX);
+    search(c->table, head, bound == NULL ? always_precedes : cell_precedes, &cell, before);
+    if (before[0] == head) return false;
+    cell_load((const uint8_t *)before[0], c->table->base, &cell);
+    basalt_buffer_set(found, cell.qualifier);
+    return bound == NULL || bound->size > 0;
+}
+
 static void close_cursor(cursor *self) {
     land_on_row((memtable_cursor *)self, NULL);
 }
@@ -285,6 +297,7 @@ void memtable_cursor_open(memtable_cursor *c, const memtable *table) {
         .previous_row = previous_row,
         .next_cell = next_cell,
         .seek_cell = seek_cell,
+        .column_before = column_before,
         .close = close_cursor,
     };
     c->base.ops = &ops;

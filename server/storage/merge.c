@@ -126,3 +126,17 @@ int64_t merge_version_markers_end(const merge *m) {
     }
     return end;
 }
+
+bool merge_column_before(const merge *m, const basalt_slice *bound, basalt_buffer *found) {
+    basalt_buffer own = {0};
+    bool has_found = false;
+    for (size_t i = 0; i < m->on_row; i++) {
+        if (!m->sources[i]->ops->column_before(m->sources[i], bound, &own)) continue;
+        if (!has_found || basalt_slice_compare(basalt_buffer_slice(&own), basalt_buffer_slice(found)) > 0) {
+            basalt_buffer_set(found, basalt_buffer_slice(&own));
+        }
+        has_found = true;
+    }
+    basalt_buffer_free(&own);
+    return has_found;
+}

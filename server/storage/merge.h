@@ -44,4 +44,7 @@ void merge_seek_cell(merge *m, const stored_cell *key);
 /* At a version marker: a timestamp down to which, itself left out, the column has only version markers. */
 int64_t merge_version_markers_end(const merge *m);
 
+/* The cursor operation of that name, over all sources. `bound` must not lie in `found`. */
+bool merge_column_before(const merge *m, const basalt_slice *bound, basalt_buffer *found);
+
 #endif

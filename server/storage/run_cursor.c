@@ -101,6 +101,7 @@ void run_cursor_open(run_cursor *c, const sorted_run *run, read_context *context
         .next_cell = file_cursor_next_cell,
         .seek_cell = file_cursor_seek_cell,
         .version_markers_end = file_cursor_version_markers_end,
+        .column_before = file_cursor_column_before,
         .close = close_cursor,
     };
     c->in_file.base.ops = &ops;
