@@ -75,16 +75,18 @@ static void add_marker(rules *r, rules_mark marker, bool *has_markers) {
     *has_markers = true;
 }
 
-/* Lists the column's writes, and says whether any is a marker. Until one is, each put that is met survives.
- */
-static bool gather(rules *r) {
+/* Lists the column's writes, and says whether any is a marker. Unless `is_thorough`, it stops at the first
+ * marker, and until then takes short cuts, since each put that it meets survives. */
+static bool gather(rules *r, bool is_thorough) {
     merge *cells = r->cells;
     bool has_markers = false;
-    for (size_t i = 0; i < r->family_markers.count; i++) {
+    r->history.count = 0;
+    for (size_t i = 0; i < r->family_markers.count && (is_thorough || !has_markers); i++) {
         add_marker(r, r->family_markers.items[i], &has_markers);
     }
     uint32_t in_range = 0;
     while (cells->cell != NULL && basalt_slice_equal(cells->cell->qualifier, r->qualifier.bytes)) {
+        if (has_markers && !is_thorough) break;
         const stored_cell *cell = cells->cell;
         stored_cell next = {r->qualifier.bytes, .timestamp = cell->timestamp, .type = cell->type,
                             .sequence = cell->sequence - 1};
@@ -97,31 +99,37 @@ static bool gather(rules *r) {
             if (cell_lives_until(cell) < r->unchanged_until) r->unchanged_until = cell_lives_until(cell);
             rules_marks_add(&r->history, r->arena, rules_mark_of(cell));
             in_range += cell->timestamp < r->options.time.to;
-            if (!has_markers) next.sequence = 0;
+            if (!is_thorough) next.sequence = 0;
         }
-        if (has_markers) rules_count_waste(r, cell->sequence);
+        if (is_thorough) rules_count_waste(r, cell->sequence);
         bool has_enough =
             r->history.count >= r->options.family->max_versions || in_range >= r->options.max_versions;
         /* Cleanup must see every marker, since it keeps them all or none. */
-        if (!has_markers && has_enough && r->options.purpose == RULES_READ) break;
+        if (!is_thorough && has_enough && r->options.purpose == RULES_READ) break;
         merge_skip_to_cell(cells, &next);
     }
     return has_markers;
 }
 
+static void rewind_column(rules *r) {
+    stored_cell start = cell_key_at(r->qualifier.bytes, INT64_MAX);
+    merge_seek_cell(r->cells, &start);
+}
+
 void history_replay_column(rules *r) {
     const rules_options *options = &r->options;
-    r->history.count = 0;
+    uint32_t max_versions = options->family->max_versions;
+    bool has_markers = gather(r, false);
+    rewind_column(r);
     r->next_survivor = 0;
-    bool has_markers = gather(r);
     bool may_purge = options->has_oldest_run && options->family->keep_deleted == KEEP_DELETED_FALSE;
     r->keeps_history = options->purpose == RULES_CLEAN && has_markers && !may_purge;
     if (!has_markers) {
-        if (r->history.count > options->family->max_versions)
-            r->history.count = options->family->max_versions;
+        if (r->history.count > max_versions) r->history.count = max_versions;
     } else if (!r->keeps_history) {
-        play_all(&r->history, options->family->max_versions);
+        /* Now even a put that was replaced counts, for it may have pushed another out. */
+        gather(r, true);
+        rewind_column(r);
+        play_all(&r->history, max_versions);
     }
-    stored_cell start = cell_key_at(r->qualifier.bytes, INT64_MAX);
-    merge_seek_cell(r->cells, &start);
 }
