@@ -2,7 +2,7 @@
 
 PACKAGES := build-essential pkg-config protobuf-c-compiler libprotobuf-c-dev libuv1-dev liblz4-dev \
             libxxhash-dev libssl-dev libpcre2-dev libunistring-dev libgmp-dev libedit-dev libinih-dev \
-            libcmocka-dev python3 wamerican-insane
+            libcmocka-dev python3 wamerican-insane $(EXTRA_PACKAGES)
 
 ifneq ($(filter deps,$(MAKECMDGOALS)),)
 
@@ -27,6 +27,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 .SECONDARY:
 
 BUILD ?= build
+DATA ?= data
 CFLAGS ?= -O2 -g
 SANITIZER_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -I. -Iclient/include -isystem $(BUILD)/generated
@@ -48,7 +49,7 @@ EXAMPLES := $(patsubst client/%.c,$(BUILD)/%,$(wildcard client/examples/*.c))
 all: $(BUILD)/basaltd $(BUILD)/basalt $(BUILD)/libbasalt.a $(EXAMPLES) ## Build the daemon, library, shell and examples
 
 run: all ## Start a daemon with sample tables in ./data and open the shell
-	@conf/demo/run $(BUILD) data
+	@conf/demo/run $(BUILD) $(DATA)
 
 clean: ## Remove what was built
 	rm -rf $(BUILD)

@@ -4,7 +4,7 @@
 TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/*_test.c tests/fault/*_test.c tests/integration/*_test.c))
 C_FILES := $(shell find client common server tests -type f -name '*.[ch]')
 
-.PHONY: test test-asan test-tsan interop bench format lint
+.PHONY: test test-asan test-tsan interop bench format lint lint-scripts
 test: $(TESTS:%=%.run) ## Run the cmocka tests
 
 test-asan: ## Run them under AddressSanitizer and UndefinedBehaviorSanitizer
@@ -24,6 +24,9 @@ format: ## Format the C code
 
 lint: $(patsubst %.c,%.tidy,$(filter %.c,$(C_FILES))) ## Run clang-format and clang-tidy
 	clang-format --dry-run --Werror $(C_FILES)
+
+lint-scripts: ## Run the linters of the tests' other languages
+	@tests/lint-scripts
 
 %.tidy: %.c | $(PROTO_HEADERS)
 	@clang-tidy --quiet $< -- $(SOURCE_FLAGS) -fno-caret-diagnostics
