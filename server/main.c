@@ -38,9 +38,9 @@ static engine_options engine_options_of(const settings *s) {
     return options;
 }
 
-static basalt_status serve_catalog(const settings *s, catalog *tables, basalt_error *err) {
+static basalt_status serve_clients(const settings *s, catalog *tables, paging *pages, basalt_error *err) {
     rpc_server *server;
-    basalt_status rc = rpc_server_open(s, tables, &server, err);
+    basalt_status rc = rpc_server_open(s, tables, pages, &server, err);
     if (rc != BASALT_OK) return rc;
     rpc_server_addresses at = rpc_server_addresses_of(server);
     printf("ready port=%u zookeeper_port=%u listen=%s advertise=%s:%u\n", at.port, at.zookeeper_port,
@@ -49,6 +49,15 @@ static basalt_status serve_catalog(const settings *s, catalog *tables, basalt_er
     rpc_server_run(server);
     rpc_server_close(server);
     return BASALT_OK;
+}
+
+static basalt_status serve_catalog(const settings *s, catalog *tables, basalt_error *err) {
+    paging *pages;
+    basalt_status rc = paging_open(catalog_engine(tables), &pages, err);
+    if (rc != BASALT_OK) return rc;
+    rc = serve_clients(s, tables, pages, err);
+    paging_close(pages);
+    return rc;
 }
 
 static basalt_status serve_engine(const settings *s, engine *e, basalt_error *err) {

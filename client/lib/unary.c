@@ -39,6 +39,12 @@ static bool lacks_paging(unary *state, const basalt_reply *reply) {
     return again && state->wanted.service == BASALT_SERVICE_PAGING;
 }
 
+/* The server keeps the work of a count that ran out of time, so asking again gets further. */
+static bool is_final(const unary *state, const basalt_reply *reply) {
+    if (reply->verdict != BASALT_REPLY_FAILED) return false;
+    return reply->error->status != BASALT_TIMEOUT || state->wanted.service != BASALT_SERVICE_PAGING;
+}
+
 static void on_reply(basalt_request *request, const basalt_reply *reply) {
     static const basalt_error no_paging = {BASALT_UNSUPPORTED,
                                            "the server cannot serve pages: it is not Basalt"};
@@ -46,7 +52,7 @@ static void on_reply(basalt_request *request, const basalt_reply *reply) {
     basalt_call *call = state->call;
     if (reply->verdict == BASALT_REPLY_OK) {
         accept_reply(state, reply);
-    } else if (reply->verdict == BASALT_REPLY_FAILED || call->table == NULL) {
+    } else if (is_final(state, reply) || call->table == NULL) {
         fail(call, reply->error, true);
     } else if (lacks_paging(state, reply)) {
         fail(call, &no_paging, true);

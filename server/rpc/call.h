@@ -5,6 +5,7 @@
 #include "common/exception.h"
 #include "common/message.h"
 #include "server/catalog/meta.h"
+#include "server/paging/paging.h"
 #include "server/runtime/settings.h"
 
 /* What all calls share. */
@@ -12,6 +13,7 @@ typedef struct {
     const settings *settings;
     engine *engine;
     catalog *catalog;
+    paging *paging;
     meta_server address; /* As advertised. `start_code` is the time at which the server started. */
     atomic_bool stopping;
 } rpc_context;

@@ -13,7 +13,7 @@ static basalt_status handle_get(rpc_call *call, const void *request, void *respo
     if (rc != BASALT_OK) return rc;
     /* Older clients look for a get's cells only in the message. */
     bool in_block = call->peer.codec != CODEC_NONE && rpc_peer_is_at_least(call->peer, 1, 3);
-    rc = rows_get(call, r, in->get, in_block, &out->result, err);
+    rc = rows_get(call, in->region, r, in->get, in_block, &out->result, err);
     region_unref(r);
     return rc;
 }

@@ -3,10 +3,7 @@
 #include "common/alloc.h"
 
 static const rpc_service *const SERVICES[] = {
-    &client_service,
-    &registry_service,
-    &master_service,
-    &admin_service,
+    &client_service, &registry_service, &master_service, &admin_service, &paging_service,
 };
 
 struct dispatch {

@@ -187,21 +187,6 @@ static Pb__ScanMetrics *describe_metrics(const fetch *f) {
     return out;
 }
 
-static void describe_results(const fetch *f, Pb__ScanResponse *out) {
-    if (f->call->peer.codec != CODEC_NONE) {
-        out->n_cells_per_result = f->result_count;
-        out->cells_per_result = f->cell_counts;
-        out->n_partial_flags = f->result_count;
-        out->partial_flags = f->partial_flags;
-        return;
-    }
-    out->n_results = f->result_count;
-    out->results = results_of_all_cells(f->call, f->cell_counts, f->result_count);
-    for (size_t i = 0; i < f->result_count; i++) {
-        BASALT_SET(out->results[i], partial, f->partial_flags[i]);
-    }
-}
-
 static void describe_heartbeat(const fetch *f, Pb__ScanResponse *out) {
     BASALT_SET(out, heartbeat, true);
     basalt_slice row = reader_row(f->scan->rows);
@@ -218,7 +203,7 @@ void fetch_describe(fetch *f, Pb__ScanResponse *out) {
     bool filter_ends_scan = region_is_done && f->result_count == 0 && reader_filter_is_finished(rows);
     BASALT_SET(out, more_results_in_region, !region_is_done);
     BASALT_SET(out, more_results, !reached_row_limit(f) && !filter_ends_scan);
-    describe_results(f, out);
+    results_of_scan(f->call, f->cell_counts, f->partial_flags, f->result_count, out);
     if (f->is_heartbeat && !region_is_done) describe_heartbeat(f, out);
     if (f->wants_metrics) out->metrics = describe_metrics(f);
 }

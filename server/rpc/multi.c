@@ -23,6 +23,7 @@ typedef struct {
 
     size_t region_index;
     bool region_is_open;
+    const Pb__RegionSpecifier *target_name;
     region *target;
     const located_mutation *mutations; /* One for each action, from this region's on. */
     size_t action_index;
@@ -131,7 +132,8 @@ static void count_result(batch *b, const Pb__Result *result, size_t block_size_b
 /* Runs an action that cannot wait in the queue. */
 static basalt_status run_at_once(batch *b, const Pb__Action *action, Pb__Result **result, basalt_error *err) {
     if (action->get != NULL) {
-        return rows_get(b->call, b->target, action->get, b->call->peer.codec != CODEC_NONE, result, err);
+        return rows_get(b->call, b->target_name, b->target, action->get, b->call->peer.codec != CODEC_NONE,
+                        result, err);
     }
     if (action->has_coprocessor_call) {
         return rpc_fail(b->call, BASALT_EXCEPTION_UNKNOWN_PROTOCOL, err, BASALT_UNSUPPORTED,
@@ -199,6 +201,7 @@ static basalt_status open_region(batch *b, const Pb__RegionAction *actions, Pb__
                                  basalt_error *err) {
     basalt_status rc = rows_find_region(b->call, actions->region, &b->target, err);
     if (rc != BASALT_OK) return rc;
+    b->target_name = actions->region;
     b->region_is_open = true;
     b->action_index = 0;
     out->n_results = actions->n_actions;

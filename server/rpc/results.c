@@ -45,3 +45,19 @@ Pb__Result **results_of_all_cells(rpc_call *call, const uint32_t *cell_counts, s
     }
     return results;
 }
+
+void results_of_scan(rpc_call *call, uint32_t *cell_counts, protobuf_c_boolean *partial_flags, size_t count,
+                     Pb__ScanResponse *out) {
+    if (call->peer.codec != CODEC_NONE) {
+        out->n_cells_per_result = count;
+        out->cells_per_result = cell_counts;
+        out->n_partial_flags = count;
+        out->partial_flags = partial_flags;
+        return;
+    }
+    out->n_results = count;
+    out->results = results_of_all_cells(call, cell_counts, count);
+    for (size_t i = 0; i < count; i++) {
+        BASALT_SET(out->results[i], partial, partial_flags[i]);
+    }
+}

@@ -12,4 +12,8 @@ Pb__Result *result_of_last_cells(rpc_call *call, size_t offset, uint32_t cell_co
 /* For a connection with no codec: moves the whole block into `count` results of these sizes. */
 Pb__Result **results_of_all_cells(rpc_call *call, const uint32_t *cell_counts, size_t count);
 
+/* Gives the whole block as a scan's results, in the connection's form. The arrays are in the call's arena. */
+void results_of_scan(rpc_call *call, uint32_t *cell_counts, protobuf_c_boolean *partial_flags, size_t count,
+                     Pb__ScanResponse *out);
+
 #endif

@@ -1,6 +1,7 @@
 #include "server/rpc/rows.h"
 
 #include "common/escape.h"
+#include "server/rpc/page_family.h"
 #include "server/rpc/query_wire.h"
 #include "server/rpc/results.h"
 
@@ -49,13 +50,16 @@ static basalt_status get_from_region(rpc_call *call, region *r, const Pb__Get *g
     return classify(call, rc, r, row, BASALT_EXCEPTION_WRONG_REGION);
 }
 
-basalt_status rows_get(rpc_call *call, region *r, const Pb__Get *get, bool in_block, Pb__Result **out,
-                       basalt_error *err) {
+basalt_status rows_get(rpc_call *call, const Pb__RegionSpecifier *specifier, region *r, const Pb__Get *get,
+                       bool in_block, Pb__Result **out, basalt_error *err) {
     if (get->closest_row_before) {
         return rpc_fail(call, BASALT_EXCEPTION_UNKNOWN_PROTOCOL, err, BASALT_UNSUPPORTED,
                         "closest_row_before is not supported: use a reversed scan");
     }
     basalt_arena_reset(&call->scratch);
+    if (page_family_is_named(get->columns, get->n_columns)) {
+        return page_family_get(call, specifier, get, in_block, out, err);
+    }
     query q;
     basalt_status rc = query_of_get(get, call->peer.codec, &call->scratch, &q, err);
     if (rc != BASALT_OK) return rc;

@@ -9,9 +9,9 @@
 basalt_status rows_find_region(rpc_call *call, const Pb__RegionSpecifier *specifier, region **out,
                                basalt_error *err);
 
-/* The cells go in the call's cell block if `in_block`, else in the result. */
-basalt_status rows_get(rpc_call *call, region *r, const Pb__Get *get, bool in_block, Pb__Result **out,
-                       basalt_error *err);
+/* The cells go in the call's cell block if `in_block`, else in the result. `specifier` names `r`. */
+basalt_status rows_get(rpc_call *call, const Pb__RegionSpecifier *specifier, region *r, const Pb__Get *get,
+                       bool in_block, Pb__Result **out, basalt_error *err);
 
 typedef struct {
     const located_mutation *mutations; /* At least one. */

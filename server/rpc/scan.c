@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #include "server/rpc/fetch.h"
+#include "server/rpc/page_family.h"
+#include "server/rpc/page_scan.h"
 #include "server/rpc/query_wire.h"
 #include "server/rpc/rows.h"
 
@@ -112,7 +114,9 @@ static basalt_status continue_scanner(rpc_call *call, const Pb__ScanRequest *req
     basalt_status rc = check_call_number(call, request, s->next_call, err);
     if (rc == BASALT_OK && request->has_next_call_seq) s->next_call++;
     bool closes = false;
-    if (rc == BASALT_OK && !request->renew) {
+    if (rc == BASALT_OK && !request->renew && s->page != NULL) {
+        closes = page_scan_next(call, s, request, response);
+    } else if (rc == BASALT_OK && !request->renew) {
         if (engine_wants_views_released(call->server->engine)) reader_release_view(s->rows);
         fetch *f = fetch_new(call, s, request);
         bool is_done;
@@ -125,7 +129,13 @@ static basalt_status continue_scanner(rpc_call *call, const Pb__ScanRequest *req
 
 basalt_status scan_handle(rpc_call *call, const void *request, void *response, basalt_error *err) {
     const Pb__ScanRequest *scan = request;
-    if (scan->has_scanner_id) return continue_scanner(call, scan, response, err);
+    if (scan->has_scanner_id) {
+        basalt_status rc = continue_scanner(call, scan, response, err);
+        bool lost_a_page = rc == BASALT_SCANNER_LOST && (scan->scanner_id & PAGE_SCANNER_ID_BIT) != 0;
+        return lost_a_page ? page_scan_interrupted(call, err) : rc;
+    }
     if (scan->scan == NULL) return rpc_missing(err, "scan or scanner id");
+    if (page_family_is_named(scan->scan->columns, scan->scan->n_columns))
+        return page_scan_open(call, scan, response, err);
     return open_scanner(call, scan, response, err);
 }

@@ -47,6 +47,7 @@ scanner *scanner_new(scanners *all) {
 static void close_reader(scanner *s) {
     reader_close(s->rows);
     s->rows = NULL;
+    s->page = NULL;
 }
 
 void scanner_free(scanner *s) {
@@ -96,10 +97,14 @@ static void remove_scanner(scanners *all, scanner *s) {
     memory_release(engine_memory(all->storage), MEMORY_CALLS, s->charged_bytes);
 }
 
+static bool is_open(const scanner *s) {
+    return s->rows != NULL || s->page != NULL;
+}
+
 /* Expires a locked scanner if that is due. */
 static bool is_alive(scanners *all, scanner *s) {
-    if (s->rows != NULL && rpc_monotonic_ms() - s->used_ms > all->lease_ms) remove_scanner(all, s);
-    return s->rows != NULL;
+    if (is_open(s) && rpc_monotonic_ms() - s->used_ms > all->lease_ms) remove_scanner(all, s);
+    return is_open(s);
 }
 
 scanner *scanners_acquire(scanners *all, uint64_t id) {
@@ -148,7 +153,7 @@ void scanners_tick(scanners *all) {
     for (size_t i = 0; i < count; i++) {
         scanner *s = list[i];
         if (uv_mutex_trylock(&s->lock) == 0) {
-            if (is_alive(all, s) && wants_views) reader_release_view(s->rows);
+            if (is_alive(all, s) && s->rows != NULL && wants_views) reader_release_view(s->rows);
             uv_mutex_unlock(&s->lock);
         }
         unref(all, s);

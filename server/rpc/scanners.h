@@ -9,12 +9,14 @@
 #include "server/rpc/call.h"
 
 typedef struct scanners scanners;
+typedef struct held_page held_page;
 
 typedef struct scanner {
     uint64_t id;
     basalt_arena arena; /* Holds the query. */
     query asked;
     reader *rows;
+    held_page *page; /* In the arena, instead of `rows`: see page_scan.h. */
     uint32_t batch_size;
     uint64_t max_result_bytes;
     bool wants_cursor;

@@ -134,7 +134,8 @@ static size_t connection_limit(const settings *s) {
     return s->max_connections < files.rlim_cur / 2 ? s->max_connections : files.rlim_cur / 2;
 }
 
-basalt_status rpc_server_open(const settings *s, catalog *tables, rpc_server **out, basalt_error *err) {
+basalt_status rpc_server_open(const settings *s, catalog *tables, paging *pages, rpc_server **out,
+                              basalt_error *err) {
     rpc_server *server = basalt_alloc_zeroed(1, sizeof *server);
     int failure = uv_loop_init(&server->uv);
     if (failure < 0) {
@@ -144,6 +145,7 @@ basalt_status rpc_server_open(const settings *s, catalog *tables, rpc_server **o
     server->uv.data = server;
     server->context.settings = s;
     server->context.catalog = tables;
+    server->context.paging = pages;
     server->context.engine = catalog_engine(tables);
     server->context.address.start_code = (uint64_t)engine_now_ms(server->context.engine);
     server->max_connections = connection_limit(s);

@@ -3,6 +3,7 @@
 #define BASALT_SERVER_RPC_SERVER_H
 
 #include "server/catalog/meta.h"
+#include "server/paging/paging.h"
 #include "server/runtime/settings.h"
 
 typedef struct rpc_server rpc_server;
@@ -13,8 +14,9 @@ typedef struct {
     meta_server advertised;
 } rpc_server_addresses;
 
-/* Listens, and from here on catches SIGTERM and SIGINT. Both arguments must outlive the server. */
-basalt_status rpc_server_open(const settings *s, catalog *tables, rpc_server **out, basalt_error *err);
+/* Listens, and from here on catches SIGTERM and SIGINT. The arguments must outlive the server. */
+basalt_status rpc_server_open(const settings *s, catalog *tables, paging *pages, rpc_server **out,
+                              basalt_error *err);
 
 rpc_server_addresses rpc_server_addresses_of(const rpc_server *server);
 

@@ -1,0 +1,40 @@
+#include "server/rpc/page_call.h"
+
+#include "server/rpc/query_wire.h"
+#include "server/runtime/timing.h"
+
+page_request page_request_of(const query *scan) {
+    return (page_request){.scan = scan, .size = PAGE_DEFAULT_SIZE, .number = 1, .counts = true};
+}
+
+basalt_status page_request_place(page_request *request, bool *is_placed, page_place place,
+                                 basalt_error *err) {
+    if (*is_placed) return basalt_fail(err, BASALT_INVALID, "give only one of number, after, before and row");
+    *is_placed = true;
+    request->place = place;
+    return BASALT_OK;
+}
+
+basalt_status page_query_of_scan(const Pb__Scan *scan, cell_codec codec, basalt_arena *arena, query *out,
+                                 basalt_error *err) {
+    if (scan->batch_size == 0) return query_of_scan(scan, codec, arena, out, err);
+    return basalt_fail(err, BASALT_INVALID, "cannot page a scan with a batch size: a page holds whole rows");
+}
+
+/* A client that states no timeout is given a scanner's lease, as in a scan. */
+static int64_t deadline_of(const rpc_call *call) {
+    uint64_t patience_ms = call->timeout_ms > 0 ? call->timeout_ms : call->server->settings->scanner_lease_ms;
+    int64_t left_ms = (int64_t)(call->received_ms + patience_ms) - (int64_t)rpc_monotonic_ms();
+    return timing_now_ns() + left_ms * NS_PER_MS;
+}
+
+basalt_status page_call_fetch(rpc_call *call, const catalog_table *table, page_request request,
+                              page_answer *out, basalt_error *err) {
+    if (table->is_meta) return basalt_fail(err, BASALT_INVALID, "cannot page table \"hbase:meta\"");
+    if (!table->enabled) return basalt_fail(err, BASALT_TABLE_DISABLED, "%s is disabled", table->name);
+    request.max_bytes = call->server->settings->max_reply_bytes;
+    request.may_block = call->may_block;
+    request.deadline_ns = deadline_of(call);
+    const paged_table paged = {table->schema, table->regions, table->region_count};
+    return paging_fetch(call->server->paging, &paged, &request, &call->arena, &call->cells, out, err);
+}
