@@ -1,0 +1,88 @@
+#include "tests/support/paging_fixture.h"
+
+#include "common/filter_language.h"
+#include "server/region/index_build.h"
+#include "server/runtime/timing.h"
+
+static void open_paging(paging_fixture *f) {
+    assert_ok(f->base, paging_open(f->base->engine, &f->paging, &f->base->err));
+}
+
+paging_fixture paging_fixture_open(uint64_t seed, size_t memory_bytes, const char *families,
+                                   const char *split_keys) {
+    paging_fixture f = {.base = engine_fixture_new(fault_fs_new(seed))};
+    f.base->memory.total_bytes = memory_bytes;
+    assert_ok(f.base, engine_fixture_open(f.base));
+    open_paging(&f);
+    engine_fixture_create(f.base, "t", families, split_keys);
+    return f;
+}
+
+void paging_fixture_close(paging_fixture *f) {
+    paging_close(f->paging);
+    engine_fixture_free(f->base);
+}
+
+void paging_fixture_restart(paging_fixture *f) {
+    paging_close(f->paging);
+    engine_fixture_reopen(f->base, true);
+    open_paging(f);
+}
+
+void paging_fixture_cut_power(paging_fixture *f, uint64_t seed) {
+    fault_fs *image = fault_fs_cut_power(f->base->disk, seed);
+    paging_close(f->paging);
+    engine_fixture_close(f->base, false);
+    fault_fs_free(f->base->disk);
+    f->base->disk = image;
+    assert_ok(f->base, engine_fixture_open(f->base));
+    open_paging(f);
+}
+
+void paging_fixture_alter(paging_fixture *f, const char *families, const char *const *attributes) {
+    table_descriptor descriptor = engine_fixture_describe(f->base, "t", families);
+    for (; attributes[0] != NULL; attributes += 2) {
+        if (attributes[1] == NULL) continue;
+        const attribute added = {text(attributes[0]), text(attributes[1])};
+        descriptor.attributes =
+            attribute_list_join(&f->base->arena, descriptor.attributes, (attribute_list){&added, 1});
+    }
+    assert_ok(f->base, ddl_modify_table(f->base->catalog, &descriptor, &f->base->err));
+}
+
+void paging_fixture_await_indexes(paging_fixture *f) {
+    const catalog_table *table = engine_fixture_table(f->base, "t");
+    for (size_t i = 0; i < table->schema->index_count * table->region_count; i++) {
+        region *r = table->regions[i % table->region_count];
+        uint32_t id = table->schema->indexes[i / table->region_count].id;
+        while (!region_has_index(r, id, engine_read_point(f->base->engine))) {
+            timing_sleep_ns(NS_PER_MS / 10);
+        }
+    }
+}
+
+const basalt_filter_node *paging_fixture_filter(basalt_arena *arena, const char *filter_text) {
+    const basalt_filter_node *tree = NULL;
+    basalt_error err;
+    if (filter_text != NULL && basalt_filter_parse(text(filter_text), arena, &tree, &err) != BASALT_OK) {
+        fail_msg("%s: %s", filter_text, err.message);
+    }
+    return tree;
+}
+
+basalt_status paging_fixture_fetch(paging_fixture *f, page_request request, basalt_arena *arena,
+                                   fetched_page *out, basalt_error *err) {
+    const catalog_table *table = engine_fixture_table(f->base, "t");
+    const paged_table paged = {table->schema, table->regions, table->region_count};
+    if (request.max_bytes == 0) request.max_bytes = SIZE_MAX;
+    basalt_buffer cells = {0};
+    basalt_status rc = paging_fetch(f->paging, &paged, &request, arena, &cells, &out->answer, err);
+    if (rc == BASALT_WOULD_BLOCK) {
+        request.may_block = true;
+        rc = paging_fetch(f->paging, &paged, &request, arena, &cells, &out->answer, err);
+    }
+    if (rc != BASALT_OK) assert_int_equal(cells.size, 0);
+    out->cells = basalt_arena_copy(arena, basalt_buffer_slice(&cells));
+    basalt_buffer_free(&cells);
+    return rc;
+}

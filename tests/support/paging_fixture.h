@@ -1,0 +1,39 @@
+/* paging_fixture.h: an engine fixture with paging open on it, and one table, "t". */
+#ifndef BASALT_TESTS_SUPPORT_PAGING_FIXTURE_H
+#define BASALT_TESTS_SUPPORT_PAGING_FIXTURE_H
+
+#include "server/rpc/page_call.h"
+#include "tests/support/engine_fixture.h"
+
+typedef struct {
+    engine_fixture *base;
+    paging *paging;
+} paging_fixture;
+
+/* `families` and `split_keys` are as for engine_fixture_create(). */
+paging_fixture paging_fixture_open(uint64_t seed, size_t memory_bytes, const char *families,
+                                   const char *split_keys);
+void paging_fixture_close(paging_fixture *f);
+
+void paging_fixture_restart(paging_fixture *f);
+
+/* Opens again on what a power cut would leave, were it to come before paging could save anything. */
+void paging_fixture_cut_power(paging_fixture *f, uint64_t seed);
+
+/* `attributes` are keys and values in turn, then NULL. A NULL value leaves its key out. */
+void paging_fixture_alter(paging_fixture *f, const char *families, const char *const *attributes);
+void paging_fixture_await_indexes(paging_fixture *f);
+
+/* `filter_text` is in the filter language, or NULL for no filter. */
+const basalt_filter_node *paging_fixture_filter(basalt_arena *arena, const char *filter_text);
+
+typedef struct {
+    page_answer answer;
+    basalt_slice cells;
+} fetched_page;
+
+/* As the server does it: first without blocking, and then with. The page lives in `arena`. */
+basalt_status paging_fixture_fetch(paging_fixture *f, page_request request, basalt_arena *arena,
+                                   fetched_page *out, basalt_error *err);
+
+#endif
