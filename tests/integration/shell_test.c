@@ -225,6 +225,24 @@ static void pages_are_numbered_and_lead_to_each_other(void **state) {
     assert_refused("page 'paged', ORDER => 'by_nothing'", "by_nothing");
 }
 
+static void an_index_is_declared_described_used_and_removed(void **state) {
+    (void)state;
+    given("t = create 'ranked', 'f', {'INDEX.by_a' => 'column=f:a type=decimal', 'COUNT.all' => ''}\n"
+          "t.put 'k1', 'f:a', 10; t.put 'k2', 'f:a', 'none'; t.put 'k3', 'f:a', 9.5; alter 'ranked', 'g'\n");
+    write_script("describe 'ranked'");
+    assert_mentions(BASALT " shell" SCRIPT, 0,
+                    "{'COUNT.all' => ' ', 'INDEX.by_a' => 'column=f:a type=decimal', "
+                    "'INDEX_STATE.by_a' => 'ready'}");
+    assert_prints("page 'ranked', ORDER => 'by_a'",
+                  "k3 column=f:a, value=9.5\nk1 column=f:a, value=10\nk2 column=f:a, value=none\n"
+                  "Page 1 of 1, rows 1-3 of 3\n");
+    assert_refused("alter 'ranked', 'delete' => 'f'", "INDEX.by_a");
+    assert_refused("alter 'ranked', METADATA => {'INDEX.b' => 'column=f:a type=text'}", "\"text\"");
+    given("alter 'ranked', METHOD => 'table_att_unset', NAME => ['INDEX.by_a', 'COUNT.all']");
+    write_script("describe 'ranked'");
+    assert_mentions(BASALT " shell" SCRIPT, 0, "\nranked\nCOLUMN FAMILIES");
+}
+
 static void what_is_not_understood_is_refused_by_name(void **state) {
     (void)state;
     assert_refused("scna 't'", "\"scna\" (did you mean \"scan\"?)");
@@ -315,6 +333,7 @@ int main(void) {
         cmocka_unit_test(commands_on_many_tables_need_a_yes),
         cmocka_unit_test(regions_show_in_the_meta_table_and_in_lists),
         cmocka_unit_test(pages_are_numbered_and_lead_to_each_other),
+        cmocka_unit_test(an_index_is_declared_described_used_and_removed),
         cmocka_unit_test(what_is_not_understood_is_refused_by_name),
         cmocka_unit_test(a_failed_assignment_does_not_leave_the_old_table),
         cmocka_unit_test(the_exit_status_tells_what_happened),
