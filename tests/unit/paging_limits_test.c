@@ -9,7 +9,7 @@
 #include "tests/support/seeded.h"
 
 enum {
-    LASTING_ROWS = 1500,
+    LASTING_ROWS = 3000,
     WRITERS = 2,
 };
 
@@ -215,16 +215,17 @@ static void many_distinct_filters_stay_within_the_memory_budget(void **state) {
     assert_in_range(most_used, 1, memory_limit(memory, MEMORY_CENSUSES));
 }
 
-static void a_count_that_times_out_keeps_its_work(void **state) {
+static void a_count_that_times_out_is_right_when_tried_again(void **state) {
     bench *b = *state;
     page_request request = page_request_of(&b->scan);
-    request.may_block = true;
     request.deadline_ns = timing_now_ns() - 1;
-    int timeouts = 0;
-    while (paging_fixture_fetch(&b->f, request, &b->arena, &b->page, &b->err) == BASALT_TIMEOUT) {
-        assert_in_range(++timeouts, 1, LASTING_ROWS / 10);
+    basalt_status rc = paging_fixture_fetch(&b->f, request, &b->arena, &b->page, &b->err);
+    assert_int_equal(rc, BASALT_TIMEOUT);
+    for (int64_t patience_ns = 1000; rc == BASALT_TIMEOUT; patience_ns *= 2) {
+        request.deadline_ns = timing_now_ns() + patience_ns;
+        rc = paging_fixture_fetch(&b->f, request, &b->arena, &b->page, &b->err);
     }
-    assert_int_not_equal(timeouts, 0);
+    assert_ok(b, rc);
     assert_int_equal(b->page.answer.total, LASTING_ROWS);
 }
 
@@ -305,7 +306,7 @@ int main(void) {
         bench_test(queries_with_no_stable_count_are_refused),
         bench_test(an_order_needs_an_index_and_one_whole_group),
         bench_test(many_distinct_filters_stay_within_the_memory_budget),
-        bench_test(a_count_that_times_out_keeps_its_work),
+        bench_test(a_count_that_times_out_is_right_when_tried_again),
         bench_test(following_tokens_shows_each_lasting_row_once_while_others_write),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

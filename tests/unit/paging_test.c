@@ -1,4 +1,6 @@
 /* Every page, of every kind of query, against plain scans of a table that keeps changing. */
+#include <sys/param.h>
+
 #include "common/escape.h"
 #include "tests/support/churn.h"
 #include "tests/support/listing.h"
@@ -155,7 +157,7 @@ static question choose_question(churn *c, const screen *s, const listing *all, b
     } else if (q.request.place == PAGE_HOLDING_ROW && all->count > 0) {
         listed item = choose_item(c, s, all, arena);
         q.request.key = item.key;
-        q.offset = listing_rank(all, &item, false) / size * size;
+        q.offset = MIN(listing_rank(all, &item, false), all->count - 1) / size * size;
     } else {
         q.request.place = PAGE_BY_NUMBER;
         if (seeded_chance(&dice, 10)) size = q.count = q.request.size = 0;
