@@ -153,7 +153,8 @@ static const char *check_cells(const listing *all, size_t offset, size_t count, 
     basalt_slice rest = page->cells;
     uint32_t cell_count = 0;
     for (size_t i = 0; i < count; i++) {
-        const listed *item = &all->items[offset + i];
+        /* The cells of one row keep their order, whichever way its pages run. */
+        const listed *item = &all->items[offset + (all->is_of_columns && all->reversed ? count - 1 - i : i)];
         if (!basalt_slice_starts_with(rest, item->cells)) {
             basalt_cell found = rest.size > 0 ? take_cell(&rest) : (basalt_cell){0};
             return basalt_arena_format(arena, "item %zu should be \"%s\", but is or differs in \"%s\" \"%s\"",
