@@ -83,12 +83,15 @@ public final class Differential {
         });
     }
 
-    private static Operation choose(Dice dice, RandomReads reads, RandomWrites writes, boolean mayCleanUp) throws IOException {
+    private static Operation choose(Dice dice, RandomReads reads, RandomWrites writes,
+        boolean mayCleanUp) throws IOException {
         if (mayCleanUp && dice.oneIn(250)) {
             reads.noteCleanUp();
-            // Steer: compacting a family with both these attributes, HBase counts markers as versions and loses live cells.
+            // Steer: compacting a family with both these attributes, HBase counts markers as versions and loses live
+            // cells.
             boolean mayCompact = dice.families.stream()
-                .noneMatch(family -> family.isNewVersionBehavior() && family.getKeepDeletedCells() != KeepDeletedCells.FALSE);
+                .noneMatch(family -> family.isNewVersionBehavior()
+                    && family.getKeepDeletedCells() != KeepDeletedCells.FALSE);
             return cleanUp(dice.below(Dice.SPLITS.length + 1), mayCompact && dice.oneIn(3));
         }
         int percentile = dice.below(100);
@@ -129,7 +132,8 @@ public final class Differential {
     }
 
     private static String lineAt(List<String> answer, int index) {
-        return index < answer.size() ? String.join("\n          ", answer.subList(index, Math.min(answer.size(), index + 2))) : "(the end)";
+        return index < answer.size()
+            ? String.join("\n          ", answer.subList(index, Math.min(answer.size(), index + 2))) : "(the end)";
     }
 
     /** The first row that the texts name, as it is quoted. */
@@ -150,9 +154,11 @@ public final class Differential {
         }
         String operation = history.get(history.size() - 1);
         String row = rowIn(lineAt(wanted, line), lineAt(got, line), operation);
-        StringBuilder text = new StringBuilder("\nDifference with seed " + seed + ", in round " + round + ".\nFamilies:\n");
+        StringBuilder text =
+            new StringBuilder("\nDifference with seed " + seed + ", in round " + round + ".\nFamilies:\n");
         for (ColumnFamilyDescriptor family : dice.families) {
-            text.append(String.format("  %s VERSIONS %d, MIN_VERSIONS %d, TTL %d, KEEP_DELETED_CELLS %s, NEW_VERSION_BEHAVIOR %s%n",
+            text.append(String.format(
+                "  %s VERSIONS %d, MIN_VERSIONS %d, TTL %d, KEEP_DELETED_CELLS %s, NEW_VERSION_BEHAVIOR %s%n",
                 family.getNameAsString(), family.getMaxVersions(), family.getMinVersions(), family.getTimeToLive(),
                 family.getKeepDeletedCells(), family.isNewVersionBehavior()));
         }
@@ -160,9 +166,11 @@ public final class Differential {
         String region = " region " + RandomReads.regionOf(Bytes.toBytesBinary(row.replace("'", "")));
         history.subList(0, history.size() - 1).stream()
             .flatMap(String::lines)
-            .filter(earlier -> earlier.endsWith(region) || earlier.matches(".*(Put|Delete|Increment|Append) " + Pattern.quote(row) + ".*"))
+            .filter(earlier -> earlier.endsWith(region)
+                || earlier.matches(".*(Put|Delete|Increment|Append) " + Pattern.quote(row) + ".*"))
             .forEach(write -> text.append("  ").append(write).append("\n"));
-        return text + "Operation " + history.size() + ": " + operation + "\nFrom line " + (line + 1) + " of the answers:\n"
+        return text + "Operation " + history.size() + ": " + operation + "\nFrom line " + (line + 1)
+            + " of the answers:\n"
             + "  HBase:  " + lineAt(wanted, line) + "\n  Basalt: " + lineAt(got, line) + "\n";
     }
 
@@ -186,7 +194,8 @@ public final class Differential {
         } finally {
             pool.shutdownNow();
         }
-        System.out.printf("%s: %d operations, %d rows and %d refusals compared%n", failed.get() ? "FAILED" : "No difference",
+        System.out.printf("%s: %d operations, %d rows and %d refusals compared%n", failed.get()
+            ? "FAILED" : "No difference",
             operationCount.get(), rowCount.get(), errorCount.get());
         return !failed.get() && operationCount.get() > 0;
     }

@@ -5,7 +5,8 @@ import org.apache.hadoop.hbase.client.ColumnFamilyDescriptor;
 
 /**
  * Steer: at a column's first surplus version, HBase's flushes and compactions skip to the next column. They so lose
- * the older markers, and deleted puts can return. This remembers every write, and refuses those that would let that show.
+ * the older markers, and deleted puts can return. This remembers every write, and refuses those that would let that
+ * show.
  */
 final class MarkerLedger {
     enum Write { PUT, DELETE_VERSION, DELETE_COLUMN }
@@ -13,7 +14,8 @@ final class MarkerLedger {
     private final Map<String, Column> columns = new HashMap<>();
 
     Column column(byte[] row, ColumnFamilyDescriptor family, byte[] qualifier) {
-        return columns.computeIfAbsent(Operation.quote(row) + family.getNameAsString() + Operation.quote(qualifier), name -> new Column(family));
+        return columns.computeIfAbsent(Operation.quote(row) + family.getNameAsString() + Operation.quote(qualifier),
+            name -> new Column(family));
     }
 
     static final class Column {
@@ -43,7 +45,8 @@ final class MarkerLedger {
             if (write == Write.PUT && family.isNewVersionBehavior() && puts.contains(timestamp)) {
                 return false;
             }
-            TreeSet<Long> stamps = write == Write.PUT ? puts : write == Write.DELETE_VERSION ? versionMarkers : columnMarkers;
+            TreeSet<Long> stamps = write == Write.PUT ? puts : write == Write.DELETE_VERSION
+                ? versionMarkers : columnMarkers;
             if (stamps.add(timestamp) && !isSafe()) {
                 stamps.remove(timestamp);
                 return false;

@@ -74,7 +74,8 @@ record Operation(String text, Call call) {
         if (result == null || result.isEmpty()) {
             return result;
         }
-        return Result.create(Arrays.stream(result.rawCells()).sorted(CellComparator.getInstance()::compareQualifiers).toList());
+        return Result.create(Arrays.stream(result.rawCells()).sorted(CellComparator.getInstance()::compareQualifiers)
+            .toList());
     }
 
     static String showOutcome(Object outcome) {

@@ -49,7 +49,8 @@ final class RandomFilters {
 
     /** Steer: ignoring case, a back reference in Basalt folds more than ASCII. */
     private static final String[] PATTERNS = {
-        "x", "^x", "^.$", "y$", "y.z", "^z", "(?i)X", "[a-c&&[^b]]{2}", "\\bx", "\\u00e9", "^$", "\\W", "([a-y])\\1", "a|\\p{Lu}",
+        "x", "^x", "^.$", "y$", "y.z", "^z", "(?i)X", "[a-c&&[^b]]{2}", "\\bx", "\\u00e9", "^$", "\\W", "([a-y])\\1",
+            "a|\\p{Lu}",
     };
 
     private final Dice dice;
@@ -75,11 +76,13 @@ final class RandomFilters {
         if (choice.has(Trait.REMEMBERS_ROWS) && !inOneRegion) {
             return false;
         }
-        // Steer: HBase spins for ever on a reversed fuzzy key. Its hints also jump over short rows, so they land elsewhere.
+        // Steer: HBase spins for ever on a reversed fuzzy key. Its hints also jump over short rows, so they land
+        // elsewhere.
         if (choice.has(Trait.FUZZY) && (reversed || choice.has(Trait.REMEMBERS_ROWS))) {
             return false;
         }
-        // Steer: HBase may show a filter more cells of the empty qualifier, where markers lie, after it asked for the next column.
+        // Steer: HBase may show a filter more cells of the empty qualifier, where markers lie, after it asked for the
+        // next column.
         if (raw && choice.has(Trait.REMEMBERS_CELLS)) {
             return false;
         }
@@ -92,7 +95,8 @@ final class RandomFilters {
             return false;
         }
         // Steer: reversed, HBase ignores column hints, and so shows other filters other cells than it does forward.
-        return !choice.has(Trait.STEERED) && !(reversed && choice.has(Trait.SEEKS_COLUMNS) && choice.has(Trait.REMEMBERS_CELLS));
+        return !choice.has(Trait.STEERED)
+            && !(reversed && choice.has(Trait.SEEKS_COLUMNS) && choice.has(Trait.REMEMBERS_CELLS));
     }
 
     private static boolean isEveryFamilyEssential(Filter filter) {
@@ -120,7 +124,8 @@ final class RandomFilters {
         boolean skips = dice.oneIn(2);
         Choice wrapper = skips
             ? choice(new SkipFilter(child.filter()), child.text(), Trait.REMEMBERS_CELLS, Trait.VETOES_LATE)
-            : choice(new WhileMatchFilter(child.filter()), child.text(), Trait.REMEMBERS_CELLS, Trait.REMEMBERS_ROWS, Trait.KEEPS_SOME_CELLS);
+            : choice(new WhileMatchFilter(child.filter()), child.text(), Trait.REMEMBERS_CELLS, Trait.REMEMBERS_ROWS,
+                Trait.KEEPS_SOME_CELLS);
         wrapper.traits().addAll(child.traits());
         wrapper.traits().add(Trait.MINDS_FAMILY_ORDER);
         // Steer: HBase throws a NullPointerException on row ranges under SKIP.
@@ -133,14 +138,18 @@ final class RandomFilters {
     }
 
     private Choice list(int depth) {
-        List<Choice> members = Stream.generate(() -> tree(depth - 1)).limit(dice.oneIn(20) ? dice.below(2) : 2 + dice.below(2)).toList();
+        List<Choice> members = Stream.generate(() -> tree(depth - 1))
+            .limit(dice.oneIn(20) ? dice.below(2) : 2 + dice.below(2)).toList();
         FilterList.Operator operator = dice.pick(FilterList.Operator.values());
         Choice list = choice(new FilterList(operator, members.stream().map(Choice::filter).toList()),
             operator + members.stream().map(member -> ", " + member.text()).collect(Collectors.joining()));
         for (Choice member : members) {
-            // Steer: under AND, HBase throws a NullPointerException when fuzzy keys run out after another member's hint.
-            boolean followsHint = Stream.of(Trait.SEEKS_COLUMNS, Trait.PREFIX, Trait.FUZZY, Trait.ROW_RANGES).anyMatch(list::has);
-            if (operator == FilterList.Operator.MUST_PASS_ALL && followsHint && member.filter() instanceof FuzzyRowFilter) {
+            // Steer: under AND, HBase throws a NullPointerException when fuzzy keys run out after another member's
+            // hint.
+            boolean followsHint = Stream.of(Trait.SEEKS_COLUMNS, Trait.PREFIX, Trait.FUZZY, Trait.ROW_RANGES)
+                .anyMatch(list::has);
+            if (operator == FilterList.Operator.MUST_PASS_ALL && followsHint
+                && member.filter() instanceof FuzzyRowFilter) {
                 list.traits().add(Trait.STEERED);
             }
             list.traits().addAll(member.traits());
@@ -158,23 +167,27 @@ final class RandomFilters {
     private Choice leaf() {
         List<Supplier<Choice>> kinds = List.of(this::comparing, this::comparing, this::comparing, this::singleColumn,
             this::singleColumn, this::columnValue, this::dependentColumn, this::prefix, this::rowRanges, this::fuzzy,
-            this::columnPrefixes, this::columnRange, this::pagination, this::timestamps, this::simple, this::simple, this::simple);
+            this::columnPrefixes, this::columnRange, this::pagination, this::timestamps, this::simple, this::simple,
+                this::simple);
         return kinds.get(dice.below(kinds.size())).get();
     }
 
     private Test test(ByteArrayComparable comparator, String detail) {
         CompareOperator op = CompareOperator.values()[dice.below(CompareOperator.NO_OP.ordinal())];
-        return new Test(op, comparator, op + " " + comparator.getClass().getSimpleName() + " " + Operation.quote(comparator.getValue()) + detail);
+        return new Test(op, comparator,
+            op + " " + comparator.getClass().getSimpleName() + " " + Operation.quote(comparator.getValue()) + detail);
     }
 
     private Test test(byte[] operand) {
-        int flags = dice.pick(Pattern.DOTALL, 0, Pattern.MULTILINE, Pattern.CASE_INSENSITIVE, Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CASE);
+        int flags = dice.pick(Pattern.DOTALL, 0, Pattern.MULTILINE, Pattern.CASE_INSENSITIVE,
+            Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CASE);
         BitComparator.BitwiseOp bitOp = dice.pick(BitComparator.BitwiseOp.values());
         return switch (dice.below(12)) {
             case 0, 1 -> test(new BinaryPrefixComparator(Arrays.copyOf(operand, dice.below(operand.length + 1))), "");
             case 2 -> test(new SubstringComparator(dice.pick("", "X", "AB", "\u00E9", "y")), "");
             case 3, 4 -> test(new RegexStringComparator(dice.pick(PATTERNS), flags), " flags " + flags);
-            case 5 -> dice.oneIn(3) ? test(new NullComparator(), "") : test(new BitComparator(operand, bitOp), " " + bitOp);
+            case 5 -> dice.oneIn(3)
+                ? test(new NullComparator(), "") : test(new BitComparator(operand, bitOp), " " + bitOp);
             default -> test(new BinaryComparator(operand), "");
         };
     }
@@ -220,7 +233,8 @@ final class RandomFilters {
             : new SingleColumnValueFilter(family, qualifier, test.op(), test.comparator());
         filter.setFilterIfMissing(dice.oneIn(2));
         filter.setLatestVersionOnly(!dice.oneIn(4));
-        Choice choice = choice(filter, show(family, qualifier) + ", " + test.text() + ", " + filter.getFilterIfMissing() + ", " + filter.getLatestVersionOnly(),
+        Choice choice = choice(filter, show(family, qualifier) + ", " + test.text() + ", "
+            + filter.getFilterIfMissing() + ", " + filter.getLatestVersionOnly(),
             Trait.REMEMBERS_CELLS, Trait.VETOES_LATE);
         if (filter instanceof SingleColumnValueExcludeFilter) {
             choice.traits().add(Trait.MINDS_FAMILY_ORDER);
@@ -235,7 +249,8 @@ final class RandomFilters {
         byte[] family = dice.family().getName();
         byte[] qualifier = dice.qualifier();
         Test test = columnTest(qualifier);
-        return choice(new ColumnValueFilter(family, qualifier, test.op(), test.comparator()), show(family, qualifier) + ", " + test.text(), Trait.KEEPS_SOME_CELLS);
+        return choice(new ColumnValueFilter(family, qualifier, test.op(), test.comparator()),
+            show(family, qualifier) + ", " + test.text(), Trait.KEEPS_SOME_CELLS);
     }
 
     private Choice dependentColumn() {
@@ -264,14 +279,16 @@ final class RandomFilters {
         List<MultiRowRangeFilter.RowRange> ranges = new ArrayList<>();
         for (int count = 1 + dice.below(3); ranges.size() < count;) {
             MultiRowRangeFilter.RowRange range = new MultiRowRangeFilter.RowRange(
-                dice.oneIn(8) ? null : dice.bound(), dice.oneIn(2), mayLackStop && dice.oneIn(8) ? null : dice.bound(), dice.oneIn(2));
+                dice.oneIn(8) ? null : dice.bound(), dice.oneIn(2), mayLackStop && dice.oneIn(8)
+                    ? null : dice.bound(), dice.oneIn(2));
             if (range.isValid()) {
                 ranges.add(range);
             }
         }
         MultiRowRangeFilter filter = new MultiRowRangeFilter(ranges);
         String text = filter.getRowRanges().stream()
-            .map(range -> (range.isStartRowInclusive() ? "[" : "(") + show(range.getStartRow(), range.getStopRow()) + (range.isStopRowInclusive() ? "]" : ")"))
+            .map(range -> (range.isStartRowInclusive() ? "[" : "(") + show(range.getStartRow(), range.getStopRow())
+                + (range.isStopRowInclusive() ? "]" : ")"))
             .collect(Collectors.joining(" "));
         return choice(filter, text, Trait.ROW_RANGES, Trait.KEEPS_SOME_CELLS);
     }
@@ -292,7 +309,8 @@ final class RandomFilters {
     }
 
     private TreeSet<byte[]> qualifiers() {
-        return Stream.generate(dice::qualifier).limit(dice.below(4)).collect(Collectors.toCollection(() -> new TreeSet<>(Bytes.BYTES_COMPARATOR)));
+        return Stream.generate(dice::qualifier).limit(dice.below(4))
+            .collect(Collectors.toCollection(() -> new TreeSet<>(Bytes.BYTES_COMPARATOR)));
     }
 
     private Choice columnPrefixes() {
@@ -301,23 +319,28 @@ final class RandomFilters {
         List<byte[]> all = List.copyOf(distinct);
         distinct.removeIf(prefix -> all.stream().anyMatch(other -> other != prefix && Bytes.startsWith(prefix, other)));
         byte[][] prefixes = distinct.toArray(new byte[0][]);
-        Filter filter = prefixes.length == 1 ? new ColumnPrefixFilter(prefixes[0]) : new MultipleColumnPrefixFilter(prefixes);
+        Filter filter = prefixes.length == 1
+            ? new ColumnPrefixFilter(prefixes[0]) : new MultipleColumnPrefixFilter(prefixes);
         return choice(filter, show(prefixes), Trait.SEEKS_COLUMNS, Trait.KEEPS_SOME_CELLS);
     }
 
     private Choice columnRange() {
-        Filter filter = new ColumnRangeFilter(dice.oneIn(4) ? null : dice.qualifier(), dice.oneIn(2), dice.oneIn(4) ? null : dice.qualifier(), dice.oneIn(2));
-        return choice(filter, filter.toString().replace("ColumnRangeFilter ", ""), Trait.SEEKS_COLUMNS, Trait.KEEPS_SOME_CELLS);
+        Filter filter = new ColumnRangeFilter(dice.oneIn(4) ? null : dice.qualifier(), dice.oneIn(2), dice.oneIn(4)
+            ? null : dice.qualifier(), dice.oneIn(2));
+        return choice(filter, filter.toString().replace("ColumnRangeFilter ", ""), Trait.SEEKS_COLUMNS,
+            Trait.KEEPS_SOME_CELLS);
     }
 
     private Choice pagination() {
         int limit = dice.below(5);
         if (dice.oneIn(2)) {
             int offset = dice.below(4);
-            return choice(new ColumnPaginationFilter(limit, offset), limit + ", " + offset, Trait.REMEMBERS_CELLS, Trait.KEEPS_SOME_CELLS);
+            return choice(new ColumnPaginationFilter(limit, offset), limit + ", " + offset, Trait.REMEMBERS_CELLS,
+                Trait.KEEPS_SOME_CELLS);
         }
         byte[] first = dice.qualifier();
-        return choice(new ColumnPaginationFilter(limit, first), limit + ", " + show(first), Trait.REMEMBERS_CELLS, Trait.SEEKS_COLUMNS, Trait.KEEPS_SOME_CELLS);
+        return choice(new ColumnPaginationFilter(limit, first), limit + ", " + show(first), Trait.REMEMBERS_CELLS,
+            Trait.SEEKS_COLUMNS, Trait.KEEPS_SOME_CELLS);
     }
 
     private Choice timestamps() {
@@ -336,10 +359,12 @@ final class RandomFilters {
         return switch (dice.below(7)) {
             case 0 -> choice(new KeyOnlyFilter(flag), "" + flag);
             case 1 -> choice(new FirstKeyOnlyFilter(), "", Trait.REMEMBERS_CELLS, Trait.KEEPS_SOME_CELLS);
-            case 2 -> choice(new FirstKeyValueMatchingQualifiersFilter(qualifiers), show(qualifiers.toArray(new byte[0][])), Trait.REMEMBERS_CELLS, Trait.KEEPS_SOME_CELLS);
+            case 2 -> choice(new FirstKeyValueMatchingQualifiersFilter(qualifiers),
+                show(qualifiers.toArray(new byte[0][])), Trait.REMEMBERS_CELLS, Trait.KEEPS_SOME_CELLS);
             case 3 -> choice(new InclusiveStopFilter(row), show(row), Trait.STOP_ROW, Trait.KEEPS_SOME_CELLS);
             case 4 -> choice(new PageFilter(count), "" + count, Trait.REMEMBERS_ROWS);
-            case 5 -> choice(new ColumnCountGetFilter(count), "" + count, Trait.REMEMBERS_CELLS, Trait.REMEMBERS_ROWS, Trait.KEEPS_SOME_CELLS);
+            case 5 -> choice(new ColumnCountGetFilter(count), "" + count, Trait.REMEMBERS_CELLS, Trait.REMEMBERS_ROWS,
+                Trait.KEEPS_SOME_CELLS);
             default -> choice(new RandomRowFilter(flag ? 1 : 0), flag ? "1" : "0");
         };
     }

@@ -166,20 +166,23 @@ final class RandomReads {
 
     Operation scan() throws IOException {
         Scan scan = new Scan().setReversed(dice.oneIn(3)).setRaw(dice.oneIn(6));
-        StringBuilder text = new StringBuilder("scan" + (scan.isReversed() ? " reversed" : "") + (scan.isRaw() ? " raw" : ""));
+        StringBuilder text =
+            new StringBuilder("scan" + (scan.isReversed() ? " reversed" : "") + (scan.isRaw() ? " raw" : ""));
         boolean inOneRegion = chooseBounds(scan, text);
         chooseColumns(scan.isRaw(), scan::addFamily, scan::addColumn);
         TimeRange range = dice.oneIn(4) ? dice.timeRange() : TimeRange.allTime();
         scan.setTimeRange(range.getMin(), range.getMax());
         text.append(show(scan.getFamilyMap())).append(Operation.show(range));
         if (scan.isRaw() && hasCleanedUp) {
-            // Steer: cleanup in HBase drops some markers that Basalt keeps, so only the puts that survive it are compared.
+            // Steer: cleanup in HBase drops some markers that Basalt keeps, so only the puts that survive it are
+            // compared.
             return run(scan.readAllVersions(), text + " for puts", cell -> cell.getType() == Cell.Type.Put);
         }
         // Steer: when columns are named, HBase shows the filter the start key as if it were a row.
         boolean showsStartKey = !scan.isReversed() && scan.getFamilyMap().values().stream().anyMatch(Objects::nonNull);
         boolean mayFilter = !showsStartKey || scan.getStartRow().length >= Dice.ROW_MIN_BYTES;
-        RandomFilters.Choice filter = !mayFilter || dice.oneIn(5) ? null : RandomFilters.choose(dice, scan.isReversed(), scan.isRaw(), inOneRegion && !showsStartKey);
+        RandomFilters.Choice filter = !mayFilter || dice.oneIn(5)
+            ? null : RandomFilters.choose(dice, scan.isReversed(), scan.isRaw(), inOneRegion && !showsStartKey);
         scan.readVersions(chooseQuery(scan, filter, text));
         chooseSlice(scan, scan::setRowOffsetPerColumnFamily, scan::setMaxResultsPerColumnFamily, text);
         chooseReplies(scan, inOneRegion, text);

@@ -70,7 +70,8 @@ final class RandomWrites {
             isTogether |= rowsMarkedInCall.contains(put.getRow());
             rowsPutInCall.add(put.getRow());
         }
-        boolean isAdmitted = !(isTogether && family.isNewVersionBehavior()) && !dice.oneIn(20) && column.admits(MarkerLedger.Write.PUT, timestamp);
+        boolean isAdmitted = !(isTogether && family.isNewVersionBehavior()) && !dice.oneIn(20)
+            && column.admits(MarkerLedger.Write.PUT, timestamp);
         put.addColumn(isAdmitted ? family.getName() : Dice.COUNTERS, qualifier, timestamp, dice.value(qualifier));
         return repeats || !isAdmitted;
     }
@@ -117,7 +118,8 @@ final class RandomWrites {
     }
 
     private Delete delete(byte[] row) {
-        if (dice.oneIn(15) && dice.families.stream().allMatch(family -> mayMark(family, false)) && rowsMarkedInCall.add(row)) {
+        if (dice.oneIn(15) && dice.families.stream().allMatch(family -> mayMark(family, false))
+            && rowsMarkedInCall.add(row)) {
             return new Delete(row, markerTime());
         }
         Delete delete = new Delete(row);
@@ -130,13 +132,15 @@ final class RandomWrites {
     private Increment increment(byte[] row, boolean mayFail) {
         Increment increment = new Increment(row).addColumn(Dice.COUNTERS, Dice.NUMBER, dice.number());
         if (dice.oneIn(3)) {
-            increment.addColumn(Dice.COUNTERS, mayFail && dice.oneIn(5) ? Dice.bytes("a") : Dice.bytes("count"), Long.MAX_VALUE);
+            increment.addColumn(Dice.COUNTERS, mayFail && dice.oneIn(5)
+                ? Dice.bytes("a") : Dice.bytes("count"), Long.MAX_VALUE);
         }
         return increment.setReturnResults(!dice.oneIn(8));
     }
 
     private Append append(byte[] row) {
-        return new Append(row).addColumn(Dice.COUNTERS, dice.oneIn(2) ? LOG : Dice.bytes("b"), dice.text()).setReturnResults(!dice.oneIn(8));
+        return new Append(row).addColumn(Dice.COUNTERS, dice.oneIn(2) ? LOG : Dice.bytes("b"), dice.text())
+            .setReturnResults(!dice.oneIn(8));
     }
 
     private Mutation mutation(byte[] row, boolean mayFail, StringBuilder text) {
@@ -147,7 +151,8 @@ final class RandomWrites {
             default -> put(row);
         };
         text.append(mutation.getClass().getSimpleName()).append(" ").append(Operation.quote(row));
-        mutation.getFamilyCellMap().values().forEach(cells -> cells.forEach(cell -> text.append(" ").append(Operation.show(cell))));
+        mutation.getFamilyCellMap().values()
+            .forEach(cells -> cells.forEach(cell -> text.append(" ").append(Operation.show(cell))));
         text.append(mutation.isEmpty() ? " up to " + Operation.showTime(mutation.getTimestamp()) : "");
         text.append(mutation.getTTL() == Long.MAX_VALUE ? "" : " ttl " + mutation.getTTL());
         return mutation;
@@ -240,9 +245,11 @@ final class RandomWrites {
         if (family.isNewVersionBehavior() || !ledger.column(row, family, qualifier).admitsDeleteOfNewest()) {
             return single();
         }
-        String text = "Delete " + Operation.quote(row) + " newest of " + family.getNameAsString() + ":" + Bytes.toStringBinary(qualifier);
+        String text = "Delete " + Operation.quote(row) + " newest of " + family.getNameAsString() + ":"
+            + Bytes.toStringBinary(qualifier);
         return new Operation(text, (table, admin) -> {
-            boolean exists = table.get(new Get(row).addFamily(family.getName())).containsColumn(family.getName(), qualifier);
+            boolean exists = table.get(new Get(row).addFamily(family.getName()))
+                .containsColumn(family.getName(), qualifier);
             if (exists) {
                 table.delete(new Delete(row).addColumn(family.getName(), qualifier));
             }
