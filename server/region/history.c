@@ -38,7 +38,7 @@ static void drop_oldest(live_puts *live, size_t count) {
     live->count -= count;
 }
 
-static void play(live_puts *live, rules_mark event, uint32_t max_versions) {
+static void play(live_puts *live, rules_mark event) {
     size_t older = count_older(live, event.timestamp);
     size_t same = older < live->count && live->puts[older].timestamp == event.timestamp;
     if (event.type == BASALT_CELL_DELETE_COLUMN || event.type == BASALT_CELL_DELETE_FAMILY) {
@@ -50,7 +50,6 @@ static void play(live_puts *live, rules_mark event, uint32_t max_versions) {
             (live->count - older - same) * sizeof event);
     live->count = live->count + added - same;
     if (added) live->puts[older] = event;
-    if (live->count > max_versions) drop_oldest(live, 1);
 }
 
 static void play_all(rules_marks *history, uint32_t max_versions) {
@@ -58,7 +57,11 @@ static void play_all(rules_marks *history, uint32_t max_versions) {
     qsort(history->items, history->count, sizeof(rules_mark), compare_by_time_of_writing);
     live_puts live = {history->items, 0};
     for (size_t i = 0; i < history->count; i++) {
-        play(&live, history->items[i], max_versions);
+        bool ends_write =
+            i + 1 == history->count || history->items[i + 1].sequence != history->items[i].sequence;
+        play(&live, history->items[i]);
+        /* A write is atomic, so a version that it deletes was never alive beside one that it adds. */
+        if (ends_write && live.count > max_versions) drop_oldest(&live, live.count - max_versions);
     }
     memmove(history->items, live.puts, live.count * sizeof(rules_mark));
     history->count = live.count;

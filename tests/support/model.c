@@ -91,7 +91,7 @@ static uint64_t deleted_in(const model_cells *cells, const model_cell *put, mode
 }
 
 /* Under NEW_VERSION_BEHAVIOR: the first change in which VERSIONS newer puts are live beside it, if any.
- * A change's puts come before its markers. */
+ * A change is atomic, so what it deletes is never live beside what it adds. */
 static uint64_t pushed_out_in(const model_cells *cells, const model_cell *put, const uint64_t *died_in,
                               model_view view) {
     uint64_t first = UINT64_MAX;
@@ -105,7 +105,7 @@ static uint64_t pushed_out_in(const model_cells *cells, const model_cell *put, c
         int64_t counted = put->cell.timestamp;
         for (const model_cell *c = column; c->cell.timestamp > put->cell.timestamp; c++) {
             if (!is_put(c) || is_past_own_ttl(c, view.now_ms) || c->cell.timestamp == counted) continue;
-            if (c->write > moment->write || died_in[c - cells->items] < moment->write) continue;
+            if (c->write > moment->write || died_in[c - cells->items] <= moment->write) continue;
             counted = c->cell.timestamp;
             newer++;
         }
