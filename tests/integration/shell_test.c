@@ -293,7 +293,7 @@ static void assert_pages_give_the_words(const char *start, const char *step, con
     basalt_buffer_format(&command,
                          "{ echo \"page 'words', SIZE => 10000, %s\"; yes %s | head -70; } | " BASALT
                          " shell -n"
-                         " | sed -n 's/^ \\(.*\\) column=.*/\\1/p; /^ROW /p' | %s | grep -v '^ROW '"
+                         " | awk '/^ROW / { print } /^ / { print $1 }' | %s | grep -v '^ROW '"
                          " | python3 -c 'import codecs, sys; "
                          "sys.stdout.buffer.write(codecs.escape_decode(sys.stdin.buffer.read())[0])'"
                          " | cmp - \"$DIRECTORY/sorted\" 2>&1",
