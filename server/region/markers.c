@@ -1,5 +1,9 @@
 #include "server/region/markers.h"
 
+enum {
+    FIRST_FAMILY_MARKERS = 4
+};
+
 void rules_marks_add(rules_marks *marks, basalt_arena *arena, rules_mark mark) {
     marks->items = basalt_arena_grow(arena, marks->items, &marks->capacity, marks->count + 1, sizeof mark);
     marks->items[marks->count++] = mark;
@@ -29,12 +33,18 @@ static bool is_past_needed_markers(const rules *r, const stored_cell *marker) {
     return !r->options.family->new_version_behavior && marker->timestamp < r->family_floor.timestamp;
 }
 
-void markers_read_family(rules *r) {
+/* Reads on through the markers at `timestamp`, and at least as many as so far, so that resuming stays cheap.
+ */
+static void read_family_markers(rules *r, int64_t timestamp) {
     merge *cells = r->cells;
+    size_t least = 2 * r->family_markers.count + FIRST_FAMILY_MARKERS;
+    r->unread_family_marker = RULES_NO_MARK;
     /* Of markers that differ only in sequence number the newest says all, unless their order matters. */
     bool needs_repeats = r->options.family->new_version_behavior && r->options.purpose != RULES_RAW;
     while (cells->cell != NULL && cell_is_family_marker(cells->cell)) {
-        if (is_past_needed_markers(r, cells->cell)) {
+        bool are_needed = !is_past_needed_markers(r, cells->cell);
+        if (!are_needed || (cells->cell->timestamp < timestamp && r->family_markers.count >= least)) {
+            if (are_needed) r->unread_family_marker = rules_mark_of(cells->cell);
             stored_cell first_column = cell_key_at((basalt_slice){0}, INT64_MAX);
             merge_skip_to_cell(cells, &first_column);
             return;
@@ -52,6 +62,23 @@ void markers_read_family(rules *r) {
                             .sequence = needs_repeats ? mark.sequence - 1 : 0};
         merge_skip_to_cell(cells, &next);
     }
+}
+
+void markers_read_family(rules *r) {
+    bool may_wait = r->options.purpose == RULES_READ && !r->options.family->new_version_behavior;
+    read_family_markers(r, may_wait ? INT64_MAX : 0);
+}
+
+void markers_read_family_for(rules *r, const stored_cell *put) {
+    rules_mark unread = r->unread_family_marker;
+    stored_cell place = {r->qualifier.bytes, .timestamp = put->timestamp, .sequence = put->sequence,
+                         .type = put->type};
+    merge_seek_cell(
+        r->cells,
+        &(stored_cell){.timestamp = unread.timestamp, .sequence = unread.sequence, .type = unread.type});
+    read_family_markers(r, place.timestamp);
+    r->next_family_marker = r->family_markers.count;
+    merge_skip_to_cell(r->cells, &place);
 }
 
 /* A marker spares a later put at its own timestamp when the server stamped both: they only share a

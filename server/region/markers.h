@@ -26,8 +26,12 @@ bool marker_applies(const rules *r, int64_t timestamp);
 /* Whether cleanup may drop a marker, having dropped what it hides. */
 bool marker_is_spent(const rules *r, const stored_cell *marker);
 
-/* Reads the family markers with which a row starts, and leaves the merge after them. */
+/* Reads the family markers with which a row starts, and leaves the merge after them. A read takes only the
+ * newest few, and `unread_family_marker` is then the first of the rest. */
 void markers_read_family(rules *r);
+
+/* Goes back for the family markers that could hide the current put, and returns to it. */
+void markers_read_family_for(rules *r, const stored_cell *put);
 
 /* The marker that hides this put, or NULL. A column or family marker is preferred, since it hides more. */
 const rules_mark *markers_hiding(const rules *r, const stored_cell *put);

@@ -55,7 +55,8 @@ void rules_start_row(rules *r, merge *cells) {
     r->next_qualifier = 0;
     r->family_markers.count = 0;
     r->next_family_marker = 0;
-    r->family_floor = RULES_NO_MARK;
+    r->family_floor.timestamp = -1;
+    r->unread_family_marker.timestamp = -1;
     if (cells->cell != NULL && cell_is_family_marker(cells->cell)) markers_read_family(r);
     if (r->options.purpose == RULES_READ) r->next_family_marker = r->family_markers.count;
 }
@@ -245,6 +246,10 @@ static verdict count_version(rules *r, const stored_cell *put, bool repeats_time
 }
 
 static verdict judge_put(rules *r, const stored_cell *put) {
+    if (put->timestamp <= r->unread_family_marker.timestamp) {
+        markers_read_family_for(r, put);
+        return pass(RULES_STAY);
+    }
     bool repeats_timestamp = put->timestamp == r->last_put_timestamp;
     r->last_put_timestamp = put->timestamp;
     r->puts_passed++;

@@ -85,6 +85,7 @@ typedef struct {
     stored_cell listed_marker;
     bool is_on_listed_marker;
     rules_mark family_floor;
+    rules_mark unread_family_marker;
 
     /* The column. */
     bool in_column;

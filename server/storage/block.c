@@ -6,6 +6,8 @@ enum {
     BLOCK_MAX_BYTES = 1 << 30,
     CACHE_LINE_BYTES = 64,
     PREFETCH_MAX_BYTES = 1024,
+    WIDE_ROW_BYTES = 512,
+    LANDMARKED_MAX_BYTES = 16 * 1024, /* A larger block is mostly one large cell. */
 };
 
 void block_handle_encode(basalt_buffer *out, block_handle handle) {
@@ -57,6 +59,19 @@ static bool expand_rows(block *b, basalt_slice directory, size_t key_bytes, basa
     return key_at == keys_end && basalt_decoder_finished(&in) && basalt_decoder_finished(&cells_left);
 }
 
+static void place_landmarks(block *b, uint32_t *landmarks, size_t count) {
+    const uint8_t *start = block_row_cells(b, 0);
+    const uint8_t *at = start;
+    for (size_t i = 0; i < count; i++) {
+        stored_cell unused;
+        while (at < start + i * BLOCK_LANDMARK_BYTES) {
+            at = cell_load(at, b->base, &unused);
+        }
+        landmarks[i] = (uint32_t)(at - (const uint8_t *)b);
+    }
+    b->landmarks = landmarks;
+}
+
 block *block_decode(basalt_slice bytes) {
     basalt_decoder in = basalt_decoder_of(bytes);
     uint8_t flags = basalt_decode_u8(&in);
@@ -71,7 +86,11 @@ block *block_decode(basalt_slice bytes) {
     if (in.failed || row_count == 0 || key_bytes > row_count * UINT16_MAX) return NULL;
 
     size_t cells_offset = sizeof(block) + (row_count + 1) * sizeof(struct block_row) + key_bytes;
-    size_t size = cells_offset + cells.size + bloom.size;
+    size_t landmarks_offset = (cells_offset + cells.size + bloom.size + 3) / 4 * 4;
+    bool has_wide_rows = flags != 0 || cells.size / row_count >= WIDE_ROW_BYTES;
+    size_t landmark_count =
+        has_wide_rows && cells.size <= LANDMARKED_MAX_BYTES ? cells.size / BLOCK_LANDMARK_BYTES + 1 : 0;
+    size_t size = landmarks_offset + landmark_count * sizeof(uint32_t);
     if (size > BLOCK_MAX_BYTES) return NULL;
     block *b = basalt_alloc(size);
     *b = (block){.flags = flags, .references = 1, .row_count = row_count, .size_bytes = size, .base = base};
@@ -82,6 +101,7 @@ block *block_decode(basalt_slice bytes) {
     uint8_t *bloom_at = basalt_store_slice((uint8_t *)b + cells_offset, cells);
     basalt_store_slice(bloom_at, bloom);
     b->bloom = basalt_slice_of(bloom_at, bloom.size);
+    if (landmark_count > 0) place_landmarks(b, (uint32_t *)((uint8_t *)b + landmarks_offset), landmark_count);
     return b;
 }
 
@@ -105,6 +125,26 @@ uint32_t block_find_row(const block *b, basalt_slice key, bool strictly) {
         }
     }
     return low;
+}
+
+const uint8_t *block_approach_cell(const block *b, const uint8_t *from, const uint8_t *end,
+                                   const stored_cell *key) {
+    if (b->landmarks == NULL) return from;
+    size_t low = (size_t)(from - block_row_cells(b, 0)) / BLOCK_LANDMARK_BYTES + 1;
+    size_t high = (size_t)(end - block_row_cells(b, 0)) / BLOCK_LANDMARK_BYTES + 1;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        const uint8_t *at = (const uint8_t *)b + b->landmarks[middle];
+        stored_cell cell;
+        if (at < end) cell_load(at, b->base, &cell);
+        if (at < end && cell_compare(&cell, key) < 0) {
+            from = at;
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
+    }
+    return from;
 }
 
 static void finish_row(block_builder *builder) {

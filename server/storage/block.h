@@ -12,6 +12,10 @@ enum {
     BLOCK_ROW_GOES_ON = 2,   /* Its last row goes on in the block after. */
 };
 
+enum {
+    BLOCK_LANDMARK_BYTES = 128
+};
+
 /* Where a block lies in its file. */
 typedef struct {
     uint64_t offset;
@@ -37,6 +41,9 @@ typedef struct block {
     uint32_t size_bytes;
     cell_base base;
     basalt_slice bloom;
+    /* Only where rows are wide: for each BLOCK_LANDMARK_BYTES of the cells, the offset of the first cell to
+     * start there or later. */
+    const uint32_t *landmarks;
     struct block_row {
         uint32_t key; /* Offsets from the block's own start. One more row marks the ends. */
         uint32_t cells;
@@ -63,6 +70,11 @@ static inline const uint8_t *block_row_cells(const block *b, uint32_t row) {
 
 /* The first row at or above `key`, or only above if `strictly`. `row_count` if there is none. */
 uint32_t block_find_row(const block *b, basalt_slice key, bool strictly);
+
+/* The start of a cell in [from, end) such that all before it in that stretch are below `key`: as near to the
+ * key as the landmarks allow, or else `from`. */
+const uint8_t *block_approach_cell(const block *b, const uint8_t *from, const uint8_t *end,
+                                   const stored_cell *key);
 
 /* A zeroed builder is empty and ready. */
 typedef struct {

@@ -50,8 +50,12 @@ static bool step_in_block(block_place *place, stored_cell *cell) {
 
 /* From `cell` on, to the first one in this row and block that is at or after `key`. */
 static bool advance_in_row(block_place *place, const stored_cell *key, stored_cell *cell) {
-    while (cell_compare(cell, key) < 0) {
+    for (bool is_near = false; cell_compare(cell, key) < 0; is_near = true) {
         if (!has_more_in_row(place)) return false;
+        if (!is_near) {
+            const uint8_t *end = block_row_cells(place->block, place->row + 1);
+            place->next_cell = block_approach_cell(place->block, place->next_cell, end, key);
+        }
         take_cell(place, cell);
     }
     return true;
