@@ -35,7 +35,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(if
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CFLAGS) $(SANITIZER_FLAGS) -pthread -MD -MP
 LINK = $(CC) $(CFLAGS) $(SANITIZER_FLAGS) $(LDFLAGS) -pthread -Wl,--as-needed
 
-CLIENT_LIBS := -luv -lprotobuf-c
+CLIENT_LIBS := -lprotobuf-c
 SHELL_LIBS := $(CLIENT_LIBS) -ledit -lpcre2-8 -lm
 SERVER_LIBS := -luv -lprotobuf-c -llz4 -lxxhash -lcrypto -lpcre2-8 -lunistring -lgmp -linih -lm
 
