@@ -22,7 +22,7 @@ static int make_sample(void **state) {
     f->options.flush_bytes = f->options.log_bytes = 1 << 30;
     f->options.log_sync_interval_ms = 3600000;
     assert_ok(f, engine_fixture_open(f));
-    engine_fixture_create(f, "t", "f g ,COMPACTION_ENABLED=false", "3");
+    engine_fixture_create(f, "t", "f g ,COMPACTION_ENABLED=false,DURABILITY=ASYNC_WAL", "3");
     for (unsigned i = 0; i < 400; i++) {
         const char *row = basalt_arena_format(&f->arena, "%u", i);
         engine_fixture_put(f, "t", row, i % 2 ? "f:q" : "g:q", repeated(f, (char)('a' + i % 26), i % 200));

@@ -15,22 +15,31 @@ typedef struct {
     const workload *load;
     const workload_progress *fixed_progress; /* Or NULL, while the workload runs on this disk. */
     bool only_kills;
-    pthread_mutex_t lock; /* Guards all below. */
     seeded dice;
+    pthread_mutex_t lock; /* Guards all below. */
     image *images;
     size_t count;
     size_t capacity;
 } camera;
 
-static void take_image(void *context) {
-    camera *c = context;
-    pthread_mutex_lock(&c->lock);
-    c->images = basalt_grow(c->images, &c->capacity, c->count + 1, sizeof(image));
-    c->images[c->count++] = (image){
+static void take_image(camera *c) {
+    image taken = {
         c->only_kills ? fault_fs_copy(c->disk) : fault_fs_cut_power(c->disk, seeded_next(&c->dice)),
         c->fixed_progress != NULL ? *c->fixed_progress : workload_progress_of(c->load),
     };
+    pthread_mutex_lock(&c->lock);
+    c->images = basalt_grow(c->images, &c->capacity, c->count + 1, sizeof taken);
+    c->images[c->count++] = taken;
     pthread_mutex_unlock(&c->lock);
+}
+
+/* The steps that create the table come only once, so each is cut in several ways. */
+static void before_step(void *context) {
+    camera *c = context;
+    bool is_creating = c->fixed_progress == NULL && c->load->started == 1 && c->load->durable == 0;
+    for (int i = 0; i < (is_creating && !c->only_kills ? 8 : 1); i++) {
+        take_image(c);
+    }
 }
 
 static bool next_image(camera *c, image *out) {
@@ -43,7 +52,7 @@ static bool next_image(camera *c, image *out) {
 
 static void start_camera(camera *c) {
     pthread_mutex_init(&c->lock, NULL);
-    fault_fs_watch(c->disk, take_image, c);
+    fault_fs_watch(c->disk, before_step, c);
 }
 
 typedef void (*image_check)(const workload *load, image taken, uint64_t seed);

@@ -20,6 +20,7 @@ enum {
 typedef struct {
     fault_fs *disk;
     wal *log;
+    bool skips_sync;
     _Atomic uint64_t committed;
     uint64_t checksums[FIRST_SEQUENCE + APPENDERS * RECORDS_EACH]; /* By sequence number. */
     uint64_t first_replayed;
@@ -58,7 +59,7 @@ static int teardown(void **state) {
 static uint64_t append(fixture *f, size_t size, int filling) {
     basalt_slice record = {memset(basalt_alloc(size + 1), filling, size), size};
     wal_ticket ticket;
-    while (wal_append(f->log, record, true, &ticket, NULL) != BASALT_OK) {
+    while (wal_append(f->log, record, !f->skips_sync, &ticket, NULL) != BASALT_OK) {
         basalt_status rc = wal_wait_for_room(f->log, size, NULL);
         BASALT_ASSERT(rc == BASALT_OK);
     }
@@ -81,15 +82,31 @@ static basalt_status check_record(void *context, uint64_t sequence, basalt_slice
     return BASALT_OK;
 }
 
+static uint64_t last_after_power_cut(fixture *f, uint64_t seed) {
+    fault_fs *image = fault_fs_cut_power(f->disk, seed);
+    f->first_replayed = 0;
+    f->last_replayed = 0;
+    assert_int_equal(wal_replay(fault_fs_as_fs(image), check_record, f, NULL), BASALT_OK);
+    fault_fs_free(image);
+    return f->last_replayed;
+}
+
 static void commit_cut_power_and_replay(fixture *f, uint64_t last) {
     for (wal_commit(f->log); f->committed < last;) {
         timing_sleep_ns(NS_PER_MS / 20);
     }
-    fault_fs *image = fault_fs_cut_power(f->disk, last);
-    f->first_replayed = 0;
-    assert_int_equal(wal_replay(fault_fs_as_fs(image), check_record, f, NULL), BASALT_OK);
-    assert_int_equal(f->last_replayed, last);
-    fault_fs_free(image);
+    assert_int_equal(last_after_power_cut(f, last), last);
+}
+
+static void a_record_that_asked_for_no_sync_gets_one_on_the_timer(void **state) {
+    fixture *f = *state;
+    f->skips_sync = true;
+    uint64_t last = append(f, 100, 'a');
+    wal_commit(f->log);
+    int64_t deadline_ns = timing_now_ns() + 30 * NS_PER_SECOND;
+    for (uint64_t seed = 0; seed < 50; seed = last_after_power_cut(f, seed) == last ? seed + 1 : 0) {
+        assert_true(timing_now_ns() < deadline_ns);
+    }
 }
 
 static void records_from_nothing_to_many_segments_long_come_back(void **state) {
@@ -149,6 +166,7 @@ static void records_from_several_threads_are_numbered_and_committed_in_one_order
 int main(void) {
     const struct CMUnitTest tests[] = {
         wal_test(records_from_nothing_to_many_segments_long_come_back),
+        wal_test(a_record_that_asked_for_no_sync_gets_one_on_the_timer),
         wal_test(a_reused_segment_never_replays_its_old_records),
         wal_test(records_from_several_threads_are_numbered_and_committed_in_one_order),
     };
