@@ -19,6 +19,9 @@ static const size_t MAX_QUEUED_FLUSHES = 16;
 static const uint64_t BYTES_PER_WASTED_STEP = 64;
 static const uint64_t MIN_WASTED_STEPS = 50000;
 
+/* A flush keeps markers, so it would not help the many reads that each pass one or two. */
+static const uint64_t FREE_STEPS_PER_READ = 16;
+
 static void run_flush(void *context) {
     region *r = context;
     engine *e = r->engine;
@@ -116,6 +119,7 @@ bool region_needs_upkeep(const region *r, const table_schema *schema) {
 }
 
 void region_count_waste(region *r, const table_schema *schema, wasted_steps wasted) {
+    if (wasted.in_memory + wasted.in_files <= FREE_STEPS_PER_READ) return;
     if (wasted.in_files > 0) r->wasted_in_files += wasted.in_files;
     if (wasted.in_memory == 0) return;
     r->wasted_in_memory += wasted.in_memory;

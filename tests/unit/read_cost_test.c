@@ -126,6 +126,18 @@ static void the_first_row_of_a_queue_with_a_deleted_head_is_soon_read_in_a_few_s
     read_until_it_is_cheap(f, "queue", 1);
 }
 
+static void many_reads_that_each_pass_one_marker_bring_on_no_flush(void **state) {
+    engine_fixture *f = *state;
+    engine_fixture_create(f, "t", "f", "");
+    engine_fixture_put(f, "t", "a", "f:q", "v");
+    engine_fixture_delete_row(f, "t", "a");
+    for (int i = 0; i < 2 * HISTORY; i++) {
+        basalt_arena_reset(&f->arena);
+        assert_string_equal(engine_fixture_get(f, "t", "a", NULL), "");
+    }
+    assert_int_equal(region_stats_of(engine_fixture_table(f, "t")->regions[0]).file_count, 0);
+}
+
 static void ten_columns_of_a_very_wide_row_are_read_in_a_few_steps_and_blocks(void **state) {
     engine_fixture *f = *state;
     engine_fixture_create(f, "wide", "f", "");
@@ -153,6 +165,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cost_test(a_cell_with_a_long_history_is_read_in_a_few_steps_or_soon_will_be),
         cost_test(the_first_row_of_a_queue_with_a_deleted_head_is_soon_read_in_a_few_steps),
+        cost_test(many_reads_that_each_pass_one_marker_bring_on_no_flush),
         cost_test(ten_columns_of_a_very_wide_row_are_read_in_a_few_steps_and_blocks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
