@@ -10,9 +10,11 @@
  * Retries    A request is repeated until its deadline while that is safe. When a connection breaks, reads,
  *            puts and deletes are sent again, and so are increments and appends, which carry a nonce and are
  *            never applied twice. A conditional write, or a delete of "the newest version", is not: it fails
- *            with BASALT_IO. After BASALT_IO or BASALT_TIMEOUT, a write may or may not have happened.
+ *            with BASALT_IO. So does a put or delete whose repetition could undo a later write to its row.
+ *            After BASALT_IO or BASALT_TIMEOUT, a write may or may not have happened.
  * Order      A client sends its writes to one row in the order started, and Basalt applies them in that
- * order. (HBase does not.) A write that a busy server turns away can be overtaken by those already sent.
+ *            order. (HBase does not.) A write that a busy server turns away can be overtaken by those
+ *            already sent.
  */
 #ifndef BASALT_H
 #define BASALT_H
@@ -143,8 +145,8 @@ typedef enum {
  *
  *   BASALT_PUT        writes the cells, each with its own TTL and tags, if it has any.
  *   BASALT_DELETE     takes delete markers. With none, it deletes the whole row.
- *   BASALT_INCREMENT  adds each cell's value, 8 bytes big-endian, to its column. A missing column counts as
- * 0. BASALT_APPEND     adds each cell's value to the end of its column's. */
+ *   BASALT_INCREMENT  adds each cell's value, 8 bytes big-endian, to its column, or to 0 if it is missing.
+ *   BASALT_APPEND     adds each cell's value to the end of its column's. */
 typedef struct {
     basalt_mutation_type type;
     basalt_slice row;

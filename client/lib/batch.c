@@ -26,15 +26,12 @@ void basalt_task_fail(basalt_task *task, const basalt_error *err) {
 void basalt_task_setback(basalt_task *task, basalt_verdict verdict, const basalt_error *err) {
     if (verdict == BASALT_REPLY_FAILED) {
         basalt_task_fail(task, err);
-    } else if (verdict == BASALT_REPLY_LOST && task->unrepeatable) {
-        basalt_error unknown = *err;
-        basalt_wrap(&unknown, "the write may or may not have happened, and is not safe to repeat");
-        basalt_task_fail(task, &unknown);
-    } else {
-        task->state = BASALT_TASK_WAITING;
-        task->in_doubt |= verdict == BASALT_REPLY_LOST;
-        basalt_table_retry(task->call->table, (basalt_place){.row = task->row}, err);
+        return;
     }
+    basalt_table *table = task->call->table;
+    task->state = BASALT_TASK_WAITING;
+    if (verdict == BASALT_REPLY_LOST) task->in_doubt = table->has_new_doubts = true;
+    basalt_table_retry(table, (basalt_place){.row = task->row}, err);
 }
 
 static int compare_addresses(const void *a, const void *b) {

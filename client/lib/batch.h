@@ -59,7 +59,8 @@ void basalt_exchanges_withdraw(basalt_batch *batch);
 
 void basalt_batch_keep_order(basalt_call *call, basalt_region_map *fresh);
 
-/* Fails the writes in doubt whose repetition could undo a later increment or append. */
+/* Fails the writes in doubt that must not run twice, and those whose repetition could undo a later write.
+ * Call it once a broken connection has reported all its losses, and before any call is resumed. */
 void basalt_batches_drop_unsafe_repeats(basalt_table *table);
 
 #endif

@@ -54,22 +54,28 @@ static basalt_task **list_writes_in_doubt(const basalt_table *table, size_t *cou
     return writes;
 }
 
-/* Say that a put and then an increment both ran, and their replies were lost. Sent again, the put would run
- * again, and the increment, known by its nonce, would not. */
+static void give_up(basalt_task *task, const char *reason) {
+    basalt_error err;
+    basalt_error_set(&err, BASALT_IO, "the write may or may not have happened, and %s: %s", reason,
+                     task->call->client->trouble.message);
+    basalt_task_fail(task, &err);
+}
+
+/* Say that a put and then an increment or a conditional write both ran, and their replies were lost. Sent
+ * again, the put would run again, and the other would not. */
 void basalt_batches_drop_unsafe_repeats(basalt_table *table) {
-    static const basalt_error unsafe = {
-        BASALT_IO,
-        "the write may or may not have happened, and repeating it could undo a later one to its row"};
     size_t count = 0;
     basalt_task **writes = list_writes_in_doubt(table, &count);
     if (writes == NULL) return;
     qsort(writes, count, sizeof *writes, compare_writes);
-    const basalt_task *later = NULL;
+    const basalt_task *runs_once = NULL;
     for (size_t i = 0; i < count; i++) {
-        if (writes[i]->has_nonce) {
-            later = writes[i];
-        } else if (later != NULL && basalt_slice_equal(later->row, writes[i]->row)) {
-            basalt_task_fail(writes[i], &unsafe);
+        basalt_task *write = writes[i];
+        if (write->unrepeatable) give_up(write, "is not safe to repeat");
+        if (write->unrepeatable || write->has_nonce) {
+            runs_once = write;
+        } else if (runs_once != NULL && basalt_slice_equal(runs_once->row, write->row)) {
+            give_up(write, "repeating it could undo a later one to its row");
         }
     }
     free(writes);

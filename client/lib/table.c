@@ -110,7 +110,6 @@ static void fail_waiting_calls(basalt_table *table, const basalt_error *err) {
 }
 
 static void install(basalt_table *table, basalt_region_map *fresh) {
-    basalt_batches_drop_unsafe_repeats(table);
     for (basalt_link *link = table->calls.next; link != &table->calls; link = link->next) {
         basalt_call *call = call_of(link);
         if (call->kind->keep_order != NULL) call->kind->keep_order(call, fresh);
@@ -158,6 +157,8 @@ static void conclude_lookup(basalt_table *table, basalt_status rc, basalt_error 
 
 static void locate(basalt_table *table) {
     basalt_client *client = table->client;
+    if (table->has_new_doubts) basalt_batches_drop_unsafe_repeats(table);
+    table->has_new_doubts = false;
     if (table->lookup.call == NULL) {
         int64_t due_ms = table->looked_up_ms + table->pause_ms;
         if (due_ms > client->now_ms) {

@@ -15,6 +15,7 @@ struct basalt_table {
     char *name;        /* Without "default:". */
     basalt_region_map map;
     basalt_link calls;
+    bool has_new_doubts; /* Replies have just been lost, and what may be repeated is yet to be decided. */
 
     basalt_link in_tables_to_locate;
     basalt_lookup lookup;

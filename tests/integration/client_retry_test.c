@@ -74,6 +74,21 @@ static void repeated_put_does_not_undo_a_later_append(void **state) {
     assert_stored(f, "text", T("head-tail"));
 }
 
+static void repeated_put_does_not_undo_a_later_conditional_write(void **state) {
+    client_fixture *f = *state;
+    basalt_cell cell = basalt_value_cell(T("g"), T("q"), T("paid"));
+    basalt_mutation pay = {.row = T("order"), .cells = &cell, .cell_count = 1};
+    basalt_condition is_open = {
+        .family = T("g"), .qualifier = T("q"), .op = BASALT_EQUAL, .value = T("open")};
+    lose_next_reply(f);
+    basalt_call *put = start(f, BASALT_PUT, "order", T("open"));
+    basalt_call *unrelated = start(f, BASALT_PUT, "other order", T("open"));
+    assert_status(f, basalt_mutate_row(f->table, &is_open, &pay, 1, NULL, NULL, &f->err), BASALT_IO);
+    finish(f, put, BASALT_IO);
+    finish(f, unrelated, BASALT_OK);
+    assert_stored(f, "order", T("paid"));
+}
+
 static void pipelined_appends_keep_their_order_through_a_broken_connection(void **state) {
     client_fixture *f = *state;
     const char *alphabet = "abcdefghijklmnopqrstuvwxyz";
@@ -181,6 +196,7 @@ int main(void) {
         cmocka_unit_test(increment_whose_reply_is_lost_counts_once),
         cmocka_unit_test(conditional_write_whose_reply_is_lost_is_not_repeated),
         cmocka_unit_test(repeated_put_does_not_undo_a_later_append),
+        cmocka_unit_test(repeated_put_does_not_undo_a_later_conditional_write),
         cmocka_unit_test(pipelined_appends_keep_their_order_through_a_broken_connection),
         cmocka_unit_test(scan_resumes_after_a_restart_with_each_cell_once),
         cmocka_unit_test(late_call_times_out_and_the_next_succeeds),
