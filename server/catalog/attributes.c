@@ -7,6 +7,7 @@
 #include "common/alloc.h"
 #include "common/escape.h"
 #include "server/catalog/paging_attributes.h"
+#include "server/runtime/log.h"
 
 #define MIB (INT64_C(1) << 20)
 #define TTL_FOREVER_SECONDS INT32_MAX
@@ -23,6 +24,7 @@ typedef struct {
     table_schema *table;
     family_schema *family;
     bool skip_advice; /* The table has turned HBase's sanity checks off. */
+    bool is_accepted;
 } rule_target;
 
 /* A value is one of `words`, in any case, and then stands for its place among them; or else a number from
@@ -100,7 +102,7 @@ static const char *const index_encodings[] = {"NONE", "PREFIX_TREE", NULL};
 static const char *const memory_compactions[] = {"NONE", "BASIC", "EAGER", "ADAPTIVE", NULL};
 
 static const attribute_rule rules[] = {
-    /* Those that set the schema. */
+    /* Those that set the schema. Stored tables rely on these values, so only advice may ever be narrowed. */
     {OF_FAMILY, "VERSIONS", .default_value = "1", .min = 1, .max = INT32_MAX, .apply = set_max_versions},
     {OF_FAMILY, "MIN_VERSIONS", .default_value = "0", .max = INT32_MAX, .apply = set_min_versions},
     {OF_FAMILY, "TTL", .default_value = "2147483647", .min = 1, .max = INT32_MAX, .apply = set_ttl},
@@ -237,8 +239,23 @@ static basalt_status check_size(const attribute *given, basalt_error *err) {
                        basalt_show(given->key).text, ATTRIBUTE_KEY_MAX_BYTES, ATTRIBUTE_VALUE_MAX_BYTES);
 }
 
+static void apply_accepted(attribute_owner owner, attribute_list list, const rule_target *target) {
+    for (size_t i = 0; i < list.count; i++) {
+        const attribute_rule *rule = find_rule(owner, list.items[i].key);
+        basalt_error err;
+        if (rule == NULL || rule->apply == NULL) continue;
+        if (apply_rule(rule, &list.items[i], target, &err) == BASALT_OK) continue;
+        log_event(LOG_LEVEL_WARNING, "an attribute of table \"%s\" has no effect: %s",
+                  target->table->table_name, err.message);
+    }
+}
+
 static basalt_status apply_rules(attribute_owner owner, attribute_list list, const rule_target *target,
                                  basalt_error *err) {
+    if (target->is_accepted) {
+        apply_accepted(owner, list, target);
+        return BASALT_OK;
+    }
     if (list.count > ATTRIBUTES_MAX_COUNT) {
         return basalt_fail(err, BASALT_TOO_LARGE, "%zu attributes are past the limit of %d", list.count,
                            ATTRIBUTES_MAX_COUNT);
@@ -271,12 +288,17 @@ static basalt_status parse_family(const family_descriptor *from, const rule_targ
     return rc == BASALT_OK ? rc : basalt_wrap(err, "family \"%s\"", basalt_show(from->name).text);
 }
 
-basalt_status attributes_to_schema(const table_descriptor *table, table_schema **out, basalt_error *err) {
+basalt_status attributes_to_schema(const table_descriptor *table, bool is_accepted, table_schema **out,
+                                   basalt_error *err) {
     table_name_text name = table_name_format(table->name);
     family_schema *families = basalt_alloc_zeroed(table->family_count, sizeof *families);
     table_schema draft = {.table_name = name.text, .families = families, .family_count = table->family_count};
     const attribute *checks = attribute_list_find(table->attributes, "hbase.table.sanity.checks");
-    rule_target target = {.table = &draft, .skip_advice = checks != NULL && is_word(checks->value, "false")};
+    rule_target target = {
+        .table = &draft,
+        .skip_advice = is_accepted || (checks != NULL && is_word(checks->value, "false")),
+        .is_accepted = is_accepted,
+    };
 
     basalt_status rc = apply_rules(OF_TABLE, table->attributes, &target, err);
     for (size_t i = 0; rc == BASALT_OK && i < table->family_count; i++) {
@@ -285,6 +307,7 @@ basalt_status attributes_to_schema(const table_descriptor *table, table_schema *
     }
     basalt_arena scratch = {0};
     if (rc == BASALT_OK) rc = paging_attributes_parse(table, &scratch, &draft, err);
+    if (rc == BASALT_OK && !is_accepted) rc = paging_attributes_check_counts(table, &draft, &scratch, err);
     if (rc == BASALT_OK) *out = table_schema_new(&draft);
     basalt_arena_free(&scratch);
     free(families);

@@ -21,7 +21,11 @@ attribute_list attributes_family_defaults(basalt_arena *arena);
 basalt_status attributes_check_namespace(const namespace_descriptor *space, basalt_error *err);
 
 /* Checks every attribute of the table and its families, and gives a schema with one reference.
- * Its indexes have no ids yet. */
-basalt_status attributes_to_schema(const table_descriptor *table, table_schema **out, basalt_error *err);
+ * Its indexes have no ids yet.
+ *
+ * A descriptor that `is_accepted` passed the rules of the Basalt that stored it, and must open under stricter
+ * ones. Only what sets the schema is read then, and a value that means nothing stays the metadata it was. */
+basalt_status attributes_to_schema(const table_descriptor *table, bool is_accepted, table_schema **out,
+                                   basalt_error *err);
 
 #endif

@@ -47,13 +47,22 @@ static basalt_status check_filter(const table_descriptor *table, basalt_slice te
     return rc;
 }
 
-static basalt_status parse_count(const table_descriptor *table, const attribute *given, basalt_arena *arena,
-                                 kept_count *out, basalt_error *err) {
+basalt_status paging_attributes_check_counts(const table_descriptor *table, const table_schema *draft,
+                                             basalt_arena *arena, basalt_error *err) {
+    for (size_t i = 0; i < draft->kept_count_count; i++) {
+        const kept_count *count = &draft->kept_counts[i];
+        if (count->filter_text.size == 0) continue;
+        if (check_filter(table, count->filter_text, arena, err) == BASALT_OK) continue;
+        return basalt_wrap(err, "attribute \"" COUNT_PREFIX "%s\"", basalt_show(count->name).text);
+    }
+    return BASALT_OK;
+}
+
+static basalt_status parse_count(const attribute *given, kept_count *out, basalt_error *err) {
     basalt_slice rest = given->value;
     bool is_blank = words_take(&rest).size == 0;
     out->filter_text = is_blank ? (basalt_slice){0} : given->value;
-    basalt_status rc = read_name(given, COUNT_PREFIX, &out->name, err);
-    return rc != BASALT_OK || is_blank ? rc : check_filter(table, given->value, arena, err);
+    return read_name(given, COUNT_PREFIX, &out->name, err);
 }
 
 static basalt_status parse_index(const table_descriptor *table, const attribute *given, basalt_arena *arena,
@@ -81,8 +90,7 @@ basalt_status paging_attributes_parse(const table_descriptor *table, basalt_aren
         basalt_status rc = BASALT_OK;
         if (has_prefix(given, COUNT_PREFIX)) {
             rc = check_room(draft->kept_count_count, TABLE_MAX_KEPT_COUNTS, "kept counts", err);
-            if (rc == BASALT_OK)
-                rc = parse_count(table, given, arena, &counts[draft->kept_count_count++], err);
+            if (rc == BASALT_OK) rc = parse_count(given, &counts[draft->kept_count_count++], err);
         } else if (has_prefix(given, INDEX_PREFIX)) {
             rc = check_room(draft->index_count, TABLE_MAX_INDEXES, "indexes", err);
             if (rc == BASALT_OK) rc = parse_index(table, given, arena, &indexes[draft->index_count++], err);

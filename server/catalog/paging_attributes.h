@@ -15,6 +15,10 @@ enum {
 basalt_status paging_attributes_parse(const table_descriptor *table, basalt_arena *arena, table_schema *draft,
                                       basalt_error *err);
 
+/* Checks the filters of the kept counts that paging_attributes_parse() gave `draft`. */
+basalt_status paging_attributes_check_counts(const table_descriptor *table, const table_schema *draft,
+                                             basalt_arena *arena, basalt_error *err);
+
 /* The id under which `old` holds the entries that this index of `schema` needs, or 0. `old` may be NULL. */
 uint32_t paging_attributes_find_index(const table_schema *old, const table_schema *schema,
                                       const index_schema *index);

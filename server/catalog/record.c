@@ -170,7 +170,7 @@ static void decode_regions(decoding *d, basalt_decoder *in, catalog_table *draft
 }
 
 static basalt_status decode_table(decoding *d, basalt_decoder *in, basalt_error *err) {
-    catalog_table draft = {.changed_ms = d->now_ms};
+    catalog_table draft = {.changed_ms = d->now_ms, .is_accepted = true};
     draft.descriptor.name.space = basalt_decode_sized(in);
     draft.descriptor.name.qualifier = basalt_decode_sized(in);
     draft.enabled = decode_within(in, 0, 1);

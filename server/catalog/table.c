@@ -104,7 +104,8 @@ basalt_status catalog_table_new(const catalog_table *draft, catalog_table **out,
     basalt_arena_free(&scratch);
 
     rc = check_family_names(&table->descriptor, err);
-    if (rc == BASALT_OK) rc = attributes_to_schema(&table->descriptor, &table->schema, err);
+    if (rc == BASALT_OK)
+        rc = attributes_to_schema(&table->descriptor, draft->is_accepted, &table->schema, err);
     if (rc == BASALT_OK) rc = number_indexes(table, draft, err);
     if (rc != BASALT_OK) {
         catalog_table_unref(table);

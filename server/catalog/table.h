@@ -26,6 +26,7 @@ struct catalog_table {
     bool is_meta;            /* hbase:meta stores nothing: its one entry in `regions` is NULL. */
     int64_t changed_ms;      /* When this server opened or last changed it. */
     uint32_t last_family_id; /* Indexes take their ids from the same series. */
+    bool is_accepted;        /* Only in a draft: its descriptor is one that the catalog already holds. */
     /* Only in a draft that was read from disk: the id of each index, in order of name. */
     const uint64_t *stored_index_ids;
     size_t stored_index_count;

@@ -15,6 +15,7 @@ basalt_status table_change_find(catalog_change *change, table_name name, catalog
 catalog_table table_change_draft(const catalog_table *old) {
     return (catalog_table){
         .descriptor = old->descriptor,
+        .is_accepted = true,
         .schema = old->schema,
         .enabled = old->enabled,
         .last_family_id = old->last_family_id,
@@ -35,6 +36,7 @@ basalt_status table_change_describe(catalog_change *change, catalog_table *draft
         if (rc != BASALT_OK) return rc;
     }
     draft->descriptor = *descriptor;
+    draft->is_accepted = false;
     draft->descriptor.attributes = paging_attributes_accept(&change->arena, descriptor->attributes);
     draft->descriptor.families = families;
     return BASALT_OK;

@@ -3,6 +3,7 @@
 
 #include "server/catalog/attributes.h"
 #include "server/catalog/record.h"
+#include "server/catalog/table_change.h"
 
 static void names_follow_hbases_rules(void **state) {
     (void)state;
@@ -162,8 +163,9 @@ static void an_attribute_past_the_limit_is_refused(void **state) {
     basalt_buffer_free(&pair);
 }
 
-static void encode_sample(basalt_buffer *payload) {
-    catalog_table *tables[] = {catalog_table_new_meta(0), build_sound("owner=me", "VERSIONS=3")};
+/* Takes over `table`. */
+static void encode_with(catalog_table *table, basalt_buffer *payload) {
+    catalog_table *tables[] = {catalog_table_new_meta(0), table};
     namespace_descriptor spaces[] = {{.name = text("hbase")}, {.name = text("default")}};
     catalog_state draft = {.namespaces = spaces, .namespace_count = 2, .tables = tables, .table_count = 2};
     catalog_state *state = catalog_state_new(&draft);
@@ -171,6 +173,46 @@ static void encode_sample(basalt_buffer *payload) {
     catalog_state_unref(state);
     catalog_table_unref(tables[0]);
     catalog_table_unref(tables[1]);
+}
+
+static void encode_sample(basalt_buffer *payload) {
+    encode_with(build_sound("owner=me", "VERSIONS=3"), payload);
+}
+
+static void a_table_stored_under_looser_rules_opens_and_can_be_disabled(void **state) {
+    (void)state;
+    basalt_arena arena = {0};
+    catalog_table *stored = build_sound("", "");
+    stored->descriptor.attributes =
+        attributes_of(&arena, "COUNT.c=Gone() MEMSTORE_FLUSHSIZE=9 READONLY=yes REGION_REPLICATION=2");
+    stored->descriptor.families = &(family_descriptor){
+        .name = text("f"), .attributes = attributes_of(&arena, "COMPRESSION=ZIP VERSIONS=3"), .id = 1};
+    basalt_buffer payload = {0};
+    encode_with(stored, &payload);
+
+    record_header header;
+    catalog_state *opened;
+    catalog_table *table;
+    basalt_error err;
+    assert_int_equal(record_decode(basalt_buffer_slice(&payload), 0, &header, &opened, &err), BASALT_OK);
+    assert_int_equal(catalog_state_find_table(opened, named("t"), &table, &err), BASALT_OK);
+    assert_int_equal(table->descriptor.attributes.count, 4);
+    assert_int_equal(table->schema->flush_bytes, 9);
+    assert_int_equal(table->schema->families[0].max_versions, 3);
+    assert_false(table->schema->read_only);
+
+    catalog_table draft = table_change_draft(table);
+    catalog_table *unaltered;
+    assert_int_equal(catalog_table_new(&draft, &unaltered, &err), BASALT_OK);
+    catalog_table_unref(unaltered);
+    catalog_change change = {0};
+    assert_int_equal(table_change_describe(&change, &draft, &table->descriptor, &err), BASALT_OK);
+    assert_int_equal(catalog_table_new(&draft, &unaltered, &err), BASALT_INVALID);
+
+    basalt_arena_free(&change.arena);
+    catalog_state_unref(opened);
+    basalt_buffer_free(&payload);
+    basalt_arena_free(&arena);
 }
 
 /* Decodes, and on success encodes again into `again`. */
@@ -232,6 +274,7 @@ int main(void) {
         cmocka_unit_test(hints_and_metadata_are_kept_and_defaults_are_shown),
         cmocka_unit_test(bad_values_and_empty_promises_are_refused_by_name),
         cmocka_unit_test(an_attribute_past_the_limit_is_refused),
+        cmocka_unit_test(a_table_stored_under_looser_rules_opens_and_can_be_disabled),
         cmocka_unit_test(a_record_reads_back_whole_and_never_in_part),
         cmocka_unit_test(a_record_with_a_flipped_bit_is_refused_or_still_sound),
     };
