@@ -13,10 +13,11 @@
 #define TTL_FOREVER_SECONDS INT32_MAX
 
 typedef enum {
-    OF_NAMESPACE,
-    OF_TABLE,
-    OF_FAMILY,
-    OF_FAMILY_CONFIGURATION,
+    OF_NAMESPACE = 1,
+    OF_TABLE = 2,
+    OF_FAMILY = 4,
+    OF_FAMILY_CONFIGURATION = 8,
+    OF_STORE = OF_TABLE | OF_FAMILY | OF_FAMILY_CONFIGURATION, /* HBase reads a store's settings from all. */
 } attribute_owner;
 
 /* What the attributes in hand are setting. */
@@ -150,6 +151,11 @@ static const attribute_rule rules[] = {
     {OF_TABLE, "REGION_REPLICATION", .min = 1, .max = INT32_MAX, .lacking = "region replicas",
      .supported_max = 1},
     {OF_TABLE, "coprocessor$", .is_prefix = true, .lacking = "coprocessors"},
+    {OF_TABLE, "hbase.coprocessor.region.classes", .lacking = "coprocessors"},
+    {OF_TABLE, "hbase.coprocessor.user.region.classes", .lacking = "coprocessors"},
+    {OF_TABLE, "hbase.hregion.keyvalue.timestamp.slop.millisecs", .lacking = "limit on timestamps"},
+    {OF_STORE, "hbase.hstore.time.to.purge.deletes", .min = INT64_MIN, .max = INT64_MAX,
+     .lacking = "delay on the purge of delete markers by a major compaction"},
     {OF_NAMESPACE, "hbase.namespace.quota.", .is_prefix = true, .lacking = "quotas"},
 };
 
@@ -174,7 +180,7 @@ static bool is_word(basalt_slice text, const char *word) {
 
 static const attribute_rule *find_rule(attribute_owner owner, basalt_slice key) {
     for (const attribute_rule *rule = rules; rule < rules + BASALT_COUNT_OF(rules); rule++) {
-        if (rule->owner != owner) continue;
+        if ((rule->owner & owner) == 0) continue;
         if (rule->is_prefix ? starts_with_in_any_case(key, rule->key) : basalt_slice_is(key, rule->key)) {
             return rule;
         }

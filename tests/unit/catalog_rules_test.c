@@ -144,6 +144,10 @@ static void bad_values_and_empty_promises_are_refused_by_name(void **state) {
         {"MEMSTORE_FLUSHSIZE=1", "", "MEMSTORE_FLUSHSIZE", BASALT_INVALID},
         {"REGION_REPLICATION=2", "", "REGION_REPLICATION", BASALT_UNSUPPORTED},
         {"COPROCESSOR$1=|a.B||", "", "COPROCESSOR$1", BASALT_UNSUPPORTED},
+        {"hbase.coprocessor.region.classes=a.B", "", "coprocessors", BASALT_UNSUPPORTED},
+        {"hbase.hregion.keyvalue.timestamp.slop.millisecs=5", "", "slop", BASALT_UNSUPPORTED},
+        {"hbase.hstore.time.to.purge.deletes=5", "", "purge.deletes", BASALT_UNSUPPORTED},
+        {"", "hbase.hstore.time.to.purge.deletes=5", "purge.deletes", BASALT_UNSUPPORTED},
     };
     for (size_t i = 0; i < BASALT_COUNT_OF(cases); i++) {
         catalog_table *table;
