@@ -179,6 +179,16 @@ catalog_change catalog_change_begin(catalog *c) {
     return (catalog_change){.catalog = c, .before = catalog_current(c), .header = &c->header};
 }
 
+catalog_state catalog_change_draft(const catalog_change *change) {
+    return (catalog_state){
+        .namespaces = change->before->namespaces,
+        .namespace_count = change->before->namespace_count,
+        .tables = change->before->tables,
+        .table_count = change->before->table_count,
+        .balancer_is_off = change->before->balancer_is_off,
+    };
+}
+
 basalt_status catalog_change_commit(catalog_change *change, const catalog_state *draft, basalt_error *err) {
     catalog *c = change->catalog;
     catalog_state *spare = catalog_state_new(draft);
@@ -199,4 +209,13 @@ basalt_status catalog_change_end(catalog_change *change, basalt_status outcome) 
     catalog_state_unref(change->before);
     basalt_arena_free(&change->arena);
     return outcome;
+}
+
+basalt_status catalog_switch_balancer(catalog *c, bool on, bool *was_on, basalt_error *err) {
+    catalog_change change = catalog_change_begin(c);
+    catalog_state draft = catalog_change_draft(&change);
+    *was_on = !draft.balancer_is_off;
+    draft.balancer_is_off = !on;
+    return catalog_change_end(&change,
+                              on == *was_on ? BASALT_OK : catalog_change_commit(&change, &draft, err));
 }

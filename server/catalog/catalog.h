@@ -1,6 +1,6 @@
 /* catalog.h: the namespaces and tables of a data directory, and their open regions.
- * ddl.h changes them, and meta.h shows them as hbase:meta. Any thread may call; only opening and closing
- * wait for the disk. */
+ * ddl.h changes them, and meta.h shows them as hbase:meta. Any thread may call; only opening, closing and
+ * switching wait for the disk. */
 #ifndef BASALT_SERVER_CATALOG_CATALOG_H
 #define BASALT_SERVER_CATALOG_CATALOG_H
 
@@ -41,5 +41,8 @@ basalt_status catalog_find_table(catalog *c, table_name name, catalog_table **ou
  * BASALT_NOT_SERVING if there is none, or if its table is disabled. hbase:meta has no `region`, and gives
  * BASALT_INVALID: a caller that only reads asks meta_is_region() first. */
 basalt_status catalog_find_region(catalog *c, basalt_slice name, region **out, basalt_error *err);
+
+/* Durable when it returns. */
+basalt_status catalog_switch_balancer(catalog *c, bool on, bool *was_on, basalt_error *err);
 
 #endif

@@ -11,8 +11,9 @@ static basalt_status replace(catalog_change *change, const namespace_descriptor 
     const catalog_state *before = change->before;
     namespace_descriptor *spaces =
         basalt_arena_zeroed(&change->arena, before->namespace_count + 1, sizeof *spaces);
-    catalog_state draft = {
-        .namespaces = spaces, .tables = before->tables, .table_count = before->table_count};
+    catalog_state draft = catalog_change_draft(change);
+    draft.namespaces = spaces;
+    draft.namespace_count = 0;
     for (size_t i = 0; i < before->namespace_count; i++) {
         if (&before->namespaces[i] != old) spaces[draft.namespace_count++] = before->namespaces[i];
     }

@@ -9,6 +9,7 @@ enum {
     FORMAT_VERSION = 1,
     TAG_NAMESPACE = 1,
     TAG_TABLE = 2,
+    TAG_BALANCER_OFF = 3, /* It has no body. */
 };
 
 static void encode_attributes(basalt_buffer *out, attribute_list list) {
@@ -60,7 +61,8 @@ void record_encode(const record_header *header, const catalog_state *state, basa
     basalt_buffer_append(out, basalt_slice_of(header->cluster_id, CLUSTER_ID_BYTES));
     basalt_buffer_varint(out, header->last_region_id);
     basalt_buffer_varint(out, header->last_name_id);
-    basalt_buffer_varint(out, state->namespace_count + state->table_count - 1); /* Less hbase:meta. */
+    size_t stored_tables = state->table_count - 1; /* Less hbase:meta. */
+    basalt_buffer_varint(out, state->namespace_count + stored_tables + state->balancer_is_off);
 
     basalt_buffer body = {0};
     for (size_t i = 0; i < state->namespace_count; i++) {
@@ -73,6 +75,7 @@ void record_encode(const record_header *header, const catalog_state *state, basa
         encode_table(&body, state->tables[i]);
         encode_item(out, TAG_TABLE, &body);
     }
+    if (state->balancer_is_off) encode_item(out, TAG_BALANCER_OFF, &body);
     basalt_buffer_free(&body);
 }
 
@@ -196,6 +199,10 @@ static basalt_status decode_item(decoding *d, basalt_decoder *in, basalt_error *
     if (in->failed) return damaged("an item", err);
     if (tag == TAG_NAMESPACE) return decode_namespace(d, &body, err);
     if (tag == TAG_TABLE) return decode_table(d, &body, err);
+    if (tag == TAG_BALANCER_OFF) {
+        d->draft.balancer_is_off = true;
+        return basalt_decoder_finished(&body) ? BASALT_OK : damaged("the balancer's switch", err);
+    }
     return basalt_fail(err, BASALT_UNSUPPORTED, "an item with tag %" PRIu64 " needs a newer Basalt", tag);
 }
 

@@ -74,11 +74,9 @@ static basalt_status build(catalog_change *change, const catalog_table *draft, c
 static basalt_status commit(catalog_change *change, const catalog_table *old, catalog_table *table,
                             basalt_error *err) {
     const catalog_state *before = change->before;
-    catalog_state draft = {
-        .namespaces = before->namespaces,
-        .namespace_count = before->namespace_count,
-        .tables = basalt_arena_zeroed(&change->arena, before->table_count + 1, sizeof *draft.tables),
-    };
+    catalog_state draft = catalog_change_draft(change);
+    draft.tables = basalt_arena_zeroed(&change->arena, before->table_count + 1, sizeof *draft.tables);
+    draft.table_count = 0;
     for (size_t i = 0; i < before->table_count; i++) {
         if (before->tables[i] != old) draft.tables[draft.table_count++] = before->tables[i];
     }

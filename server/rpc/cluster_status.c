@@ -93,22 +93,22 @@ static Pb__Text *text_message(basalt_arena *arena, const char *text) {
     return message;
 }
 
-/* A lone server has nowhere to move a region, so both settings are obeyed. It is on again after a restart. */
-static atomic_bool balancer_is_on = true;
-
 basalt_status master_get_balancer_switch(rpc_call *call, const void *request, void *response,
                                          basalt_error *err) {
-    (void)call, (void)request, (void)err;
-    ((Pb__FlagResponse *)response)->flag = balancer_is_on;
+    (void)request, (void)err;
+    catalog_state *state = catalog_current(call->server->catalog);
+    ((Pb__FlagResponse *)response)->flag = !state->balancer_is_off;
+    catalog_state_unref(state);
     return BASALT_OK;
 }
 
 basalt_status master_set_balancer_switch(rpc_call *call, const void *request, void *response,
                                          basalt_error *err) {
-    (void)call, (void)err;
     const Pb__SetBalancerRunningRequest *in = request;
-    ((Pb__FlagResponse *)response)->flag = atomic_exchange(&balancer_is_on, in->on);
-    return BASALT_OK;
+    bool was_on;
+    basalt_status rc = catalog_switch_balancer(call->server->catalog, in->on, &was_on, err);
+    ((Pb__FlagResponse *)response)->flag = was_on;
+    return rc;
 }
 
 basalt_status master_get_cluster_status(rpc_call *call, const void *request, void *response,
@@ -121,12 +121,12 @@ basalt_status master_get_cluster_status(rpc_call *call, const void *request, voi
     status->master = rpc_server_name(call->server, arena);
     status->server_names = &status->master;
     status->n_server_names = 1;
-    BASALT_SET(status, balancer_on, balancer_is_on);
     status->live_servers = basalt_messages_new(arena, &pb__live_server__descriptor, 1);
     status->n_live_servers = 1;
     status->live_servers[0]->server = status->master;
 
     catalog_state *state = catalog_current(call->server->catalog);
+    BASALT_SET(status, balancer_on, !state->balancer_is_off);
     status->live_servers[0]->load = server_load(call, state);
     count_regions(arena, state, status);
     catalog_state_unref(state);

@@ -118,7 +118,7 @@ static const rpc_method methods[] = {
     {"IsBalancerEnabled", &pb__empty__descriptor, &pb__flag_response__descriptor, master_get_balancer_switch,
      .on_worker = false},
     {"SetBalancerRunning", &pb__set_balancer_running_request__descriptor, &pb__flag_response__descriptor,
-     master_set_balancer_switch, .on_worker = false},
+     master_set_balancer_switch, .on_worker = true},
 
     {"ExecMasterService", &pb__coprocessor_request__descriptor, &pb__empty__descriptor,
      rpc_refuse_coprocessor, .on_worker = false},

@@ -242,6 +242,22 @@ static void look_ups_go_on_during_changes(void **state) {
     assert_int_equal(w.misses, 0);
 }
 
+static void the_balancers_switch_outlasts_other_changes_and_a_restart(void **state) {
+    catalog_fixture *f = *state;
+    bool was_on;
+    assert_int_equal(catalog_switch_balancer(f->catalog, false, &was_on, &f->err), BASALT_OK);
+    assert_true(was_on);
+    assert_int_equal(catalog_fixture_create(f, "t", "f", ""), BASALT_OK);
+    assert_int_equal(ddl_create_namespace(f->catalog, &(namespace_descriptor){.name = text("n")}, &f->err),
+                     BASALT_OK);
+    catalog_fixture_reopen(f, false);
+    assert_int_equal(catalog_switch_balancer(f->catalog, true, &was_on, &f->err), BASALT_OK);
+    assert_false(was_on);
+    catalog_fixture_reopen(f, false);
+    assert_int_equal(catalog_switch_balancer(f->catalog, true, &was_on, &f->err), BASALT_OK);
+    assert_true(was_on);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         catalog_test(everything_survives_a_restart),
@@ -251,6 +267,7 @@ int main(void) {
         catalog_test(a_family_added_again_does_not_get_its_old_cells),
         catalog_test(only_an_empty_namespace_of_ones_own_can_be_deleted),
         catalog_test(a_lost_or_damaged_catalog_is_refused_and_costs_no_data),
+        catalog_test(the_balancers_switch_outlasts_other_changes_and_a_restart),
         catalog_test(look_ups_go_on_during_changes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
