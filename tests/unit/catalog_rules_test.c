@@ -4,6 +4,7 @@
 #include "server/catalog/attributes.h"
 #include "server/catalog/record.h"
 #include "server/catalog/table_change.h"
+#include "server/runtime/log.h"
 
 static void names_follow_hbases_rules(void **state) {
     (void)state;
@@ -270,6 +271,7 @@ static void a_record_with_a_flipped_bit_is_refused_or_still_sound(void **state) 
 }
 
 int main(void) {
+    log_set_level(LOG_LEVEL_ERROR); /* Each flipped bit in an attribute would warn. */
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_follow_hbases_rules),
         cmocka_unit_test(a_regions_name_is_the_one_that_clients_work_out),
