@@ -1,6 +1,7 @@
 /* libbasalt when replies are lost, late or damaged, and when the server restarts. */
 #include <setjmp.h>
 #include <stdarg.h>
+#include <time.h>
 
 #include "tests/support/client_fixture.h"
 
@@ -137,6 +138,47 @@ static void scan_resumes_after_a_restart_with_each_cell_once(void **state) {
     scan_across_restart(f, (basalt_scan){.reversed = true}, "789456123");
 }
 
+static void assert_next_key(client_fixture *f, basalt_scanner *scanner, const char *key) {
+    const basalt_row *row;
+    assert_ok(f, basalt_scanner_next(scanner, &row, &f->err));
+    assert_true(key == NULL ? row == NULL : row != NULL && basalt_slice_is(row->key, key));
+}
+
+static void set_lease(client_fixture *f, const char *setting) {
+    f->daemon->settings[1] = setting;
+    restart(f);
+}
+
+/* Asking would renew the lease, so its end cannot be awaited. The put lets the scanner's fetch go first. */
+static void outstay_lease(client_fixture *f) {
+    client_fixture_put_rows(f, "a-connected");
+    nanosleep(&(struct timespec){.tv_nsec = 150L * 1000 * 1000}, NULL);
+}
+
+static void scan_goes_on_after_its_lease_ends(void **state) {
+    client_fixture *f = *state;
+    set_lease(f, "scanner_lease=100ms");
+    client_fixture_put_rows(f, "k1 k2 k3 k4 k5 k6");
+    basalt_scanner *scanner;
+    assert_ok(
+        f, basalt_scanner_open(f->table, &(basalt_scan){.prefix = T("k"), .caching = 1}, &scanner, &f->err));
+    assert_next_key(f, scanner, "k1");
+    outstay_lease(f);
+    assert_status(f, basalt_scanner_renew(scanner, &f->err), BASALT_SCANNER_LOST);
+    assert_next_key(f, scanner, "k2");
+    assert_next_key(f, scanner, "k3");
+
+    /* Only a scanner opened anew can see this row. */
+    client_fixture_put_rows(f, "k7");
+    outstay_lease(f);
+    const char *rest[] = {"k4", "k5", "k6", "k7", NULL};
+    for (size_t i = 0; i < BASALT_COUNT_OF(rest); i++) {
+        assert_next_key(f, scanner, rest[i]);
+    }
+    basalt_scanner_close(scanner);
+    set_lease(f, NULL);
+}
+
 static void late_call_times_out_and_the_next_succeeds(void **state) {
     client_fixture *f = *state;
     client_fixture_put_rows(f, "late");
@@ -199,6 +241,7 @@ int main(void) {
         cmocka_unit_test(repeated_put_does_not_undo_a_later_conditional_write),
         cmocka_unit_test(pipelined_appends_keep_their_order_through_a_broken_connection),
         cmocka_unit_test(scan_resumes_after_a_restart_with_each_cell_once),
+        cmocka_unit_test(scan_goes_on_after_its_lease_ends),
         cmocka_unit_test(late_call_times_out_and_the_next_succeeds),
         cmocka_unit_test(damaged_replies_fail_their_calls_and_nothing_else),
     };
