@@ -314,7 +314,7 @@ BASALT_API void basalt_scanner_close(basalt_scanner *scanner);
 
 typedef struct {
     basalt_scan scan; /* With no limit, batch or raw mode. */
-    uint32_t size;    /* Rows per page, up to 10,000. 0 only counts. */
+    uint32_t size;    /* Rows per page, up to 10,000. It has no default: 0 only counts. */
 
     /* Which page: give at most one. The first by default. */
     uint64_t number;    /* From 1, or BASALT_PAGE_LAST. */

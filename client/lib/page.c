@@ -8,12 +8,20 @@ static char *copy_token(basalt_arena *arena, const char *token) {
     return token != NULL ? basalt_arena_text(arena, basalt_text(token)) : NULL;
 }
 
+static bool has_start_or_stop(const basalt_scan *scan) {
+    return scan->start_row.size > 0 || scan->stop_row.size > 0;
+}
+
 static basalt_status encode(basalt_call *call, const basalt_page_request *request, Pb__PageRequest *message,
                             basalt_error *err) {
     basalt_arena *arena = &call->arena;
     const basalt_scan *scan = &request->scan;
     if (scan->limit > 0) {
         return basalt_fail(err, BASALT_INVALID, "cannot page a scan with a limit: give a page size instead");
+    }
+    if (request->columns_of.size > 0 && has_start_or_stop(scan)) {
+        return basalt_fail(err, BASALT_INVALID,
+                           "cannot page the columns of one row with a start or stop row");
     }
     message->table = basalt_arena_alloc(arena, sizeof *message->table);
     basalt_status rc = basalt_table_name_parse(call->table->name, message->table, err);
@@ -129,7 +137,7 @@ static basalt_status count_by_scanning(basalt_table *table, basalt_scan scan, ui
 }
 
 static bool is_bounded(const basalt_scan *scan) {
-    return scan->start_row.size > 0 || scan->stop_row.size > 0 || scan->prefix.size > 0;
+    return has_start_or_stop(scan) || scan->prefix.size > 0;
 }
 
 /* In a salted table, a page's bounds leave out the salt, where a scan's include it. */

@@ -91,6 +91,7 @@ static void what_cannot_be_paged_is_refused_by_name(void **state) {
     assert_refused(f, (basalt_page_request){.size = 10001}, "size");
     assert_refused(f, (basalt_page_request){.after = "nonsense"}, "token");
     assert_refused(f, (basalt_page_request){.number = 2, .row = T("a")}, "only one");
+    assert_refused(f, (basalt_page_request){.columns_of = T("a"), .scan.stop_row = T("q")}, "stop row");
     assert_refused(f, (basalt_page_request){.scan.batch = 2}, "batch");
     assert_refused(f, (basalt_page_request){.scan.raw = true}, "raw");
     assert_refused(f, (basalt_page_request){.scan.select.filter = T("PageFilter(1)")}, "PageFilter");
