@@ -9,6 +9,7 @@ enum {
     WORKER_STEPS = 512,
     /* A reply's size limit protects a Java heap, so HBase counts each cell's object header too. */
     CELL_OBJECT_BYTES = 32,
+    SPARING_REPLY_BYTES = 256 * 1024,
 };
 
 struct fetch {
@@ -42,6 +43,15 @@ static uint64_t heartbeat_time(const rpc_call *call) {
     return call->received_ms + patience_ms / 2;
 }
 
+/* A reply is counted against the budget only once it is made, and many small requests may already be waiting.
+ */
+static size_t reply_limit(const rpc_context *server, uint64_t asked_bytes) {
+    size_t limit = server->settings->max_reply_bytes;
+    if (asked_bytes > 0 && asked_bytes < limit) limit = asked_bytes;
+    bool is_short = memory_is_over(engine_memory(server->engine), MEMORY_CALLS);
+    return is_short && limit > SPARING_REPLY_BYTES ? SPARING_REPLY_BYTES : limit;
+}
+
 fetch *fetch_new(rpc_call *call, scanner *s, const Pb__ScanRequest *request) {
     fetch *f = basalt_arena_alloc(&call->arena, sizeof *f);
     *f = (fetch){
@@ -49,14 +59,13 @@ fetch *fetch_new(rpc_call *call, scanner *s, const Pb__ScanRequest *request) {
         .scan = s,
         .max_results = request->close_scanner ? 0 : 1,
         .max_rows = request->limit_of_rows,
-        .max_weight = call->server->settings->max_reply_bytes,
+        .max_weight = reply_limit(call->server, s->max_result_bytes),
         .may_cut_rows = request->handles_partials,
         .wants_metrics = request->track_metrics,
         .metrics_before = reader_metrics_of(s->rows),
         .row_count = s->row_is_uncounted ? 1 : 0,
     };
     if (request->has_number_of_rows) f->max_results = request->number_of_rows;
-    if (s->max_result_bytes > 0 && s->max_result_bytes < f->max_weight) f->max_weight = s->max_result_bytes;
     if (request->handles_partials && request->handles_heartbeats) f->heartbeat_ms = heartbeat_time(call);
     return f;
 }

@@ -243,6 +243,39 @@ static void a_restart_forgets_scanners_and_an_idle_one_expires(void **state) {
     wire_close(w);
 }
 
+static size_t rows_in_first_reply(wire_table *t) {
+    const Pb__ScanResponse *response = send_scan(t->client, opening(t, INT32_MAX)).message;
+    assert_non_null(response);
+    return response->n_cells_per_result;
+}
+
+static void replies_are_shorter_while_calls_are_over_their_budget(void **state) {
+    (void)state;
+    const size_t rows = 16;
+    const size_t value_bytes = (size_t)64 * 1024;
+    const size_t budget_bytes = (size_t)16 << 20;
+    wire_table t = {.daemon = test_daemon_start((const char *const[]){"memory=16MiB", NULL})};
+    t.client = wire_open(t.daemon->port, "ClientService", BASALT_CODEC_CLASS);
+    t.region = wire_create_table(t.client, t.daemon->port, "t");
+    basalt_arena *arena = &t.client->arena;
+    const char *value = basalt_arena_format(arena, "%0*d", (int)value_bytes, 0);
+    for (size_t i = 0; i < rows; i++) {
+        wire_put(t.client, t.region, basalt_arena_format(arena, "r%zu", i), "q", value);
+    }
+    assert_int_equal(rows_in_first_reply(&t), rows);
+
+    /* Half of a request. The sockets can hold only a small part of it, so the server has the rest. */
+    wire *hog = wire_open(t.daemon->port, "ClientService", NULL);
+    basalt_buffer_be32(&hog->unsent, (uint32_t)(4 * budget_bytes));
+    basalt_buffer_append(&hog->unsent,
+                         basalt_slice_of(basalt_arena_zeroed(arena, 2, budget_bytes), 2 * budget_bytes));
+    wire_flush(hog);
+    assert_int_equal(rows_in_first_reply(&t), 4);
+    wire_close(hog);
+    wire_close(t.client);
+    test_daemon_free(t.daemon);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         wire_table_test(a_regions_end_closes_the_scanner_but_not_the_scan),
@@ -255,6 +288,7 @@ int main(void) {
         wire_table_test(a_batch_size_is_refused_beside_a_filter_of_whole_rows),
         wire_table_test(a_long_scan_moves_to_a_worker_without_losing_a_cell),
         wire_table_test(an_overdue_reply_is_a_heartbeat_with_a_cursor),
+        cmocka_unit_test(replies_are_shorter_while_calls_are_over_their_budget),
         wire_table_test(a_restart_forgets_scanners_and_an_idle_one_expires),
     };
     return cmocka_run_group_tests(tests, test_daemon_setup, test_daemon_teardown);
