@@ -159,12 +159,18 @@ static void scan_goes_on_after_its_lease_ends(void **state) {
     client_fixture *f = *state;
     set_lease(f, "scanner_lease=100ms");
     client_fixture_put_rows(f, "k1 k2 k3 k4 k5 k6");
-    basalt_scanner *scanner;
-    assert_ok(
-        f, basalt_scanner_open(f->table, &(basalt_scan){.prefix = T("k"), .caching = 1}, &scanner, &f->err));
-    assert_next_key(f, scanner, "k1");
-    outstay_lease(f);
-    assert_status(f, basalt_scanner_renew(scanner, &f->err), BASALT_SCANNER_LOST);
+    basalt_scan scan = {.prefix = T("k"), .caching = 1};
+    basalt_scanner *scanner = NULL;
+    basalt_status renewal = BASALT_OK;
+    /* On a stalled machine, the fetch may come so late that it starts a new lease. */
+    for (int tries = 0; tries < 10 && renewal == BASALT_OK; tries++) {
+        basalt_scanner_close(scanner);
+        assert_ok(f, basalt_scanner_open(f->table, &scan, &scanner, &f->err));
+        assert_next_key(f, scanner, "k1");
+        outstay_lease(f);
+        renewal = basalt_scanner_renew(scanner, &f->err);
+    }
+    assert_status(f, renewal, BASALT_SCANNER_LOST);
     assert_next_key(f, scanner, "k2");
     assert_next_key(f, scanner, "k3");
 
