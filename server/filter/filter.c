@@ -152,6 +152,13 @@ void filter_reset(filter *f) {
     second_look_reset(&f->second_look);
 }
 
+void filter_rewind(filter *f) {
+    for (filter_node *node = f->nodes; node < f->nodes + f->node_count; node++) {
+        if (node->class->rewind != NULL) node->class->rewind(node);
+    }
+    filter_reset(f);
+}
+
 const basalt_error *filter_failure(const filter *f) {
     return &f->context.failure;
 }

@@ -59,6 +59,9 @@ bool filter_keeps_in_row(filter *f, const basalt_cell *cell);
 bool filter_rejects_row(filter *f);
 void filter_reset(filter *f);
 
+/* Lets a countable filter (countable.h) go on from any row, as if it were new. */
+void filter_rewind(filter *f);
+
 /* Where the filter records its first failure, such as a runaway regular expression. The status is BASALT_OK
  * until then. The reader looks after every cell, and ends the read with it. The pointer lasts as long as the
  * filter. */

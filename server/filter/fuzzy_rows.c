@@ -18,6 +18,7 @@ typedef struct {
     fuzzy_group *heap; /* The nearest edge first. A group with no match ahead has left. */
     size_t count;
     bool reversed;
+    size_t passed_count; /* Of the groups behind the heap, which no further row can match. */
 } fuzzy_groups;
 
 static int compare_masks(const basalt_fuzzy_key *a, const basalt_fuzzy_key *b) {
@@ -39,8 +40,8 @@ static basalt_status fuzzy_open(filter_node *node, basalt_error *err) {
     qsort(memcpy(keys, node->spec->fuzzy.items, count * sizeof *keys), count, sizeof *keys, compare_keys);
 
     fuzzy_groups *groups = basalt_arena_alloc(arena, sizeof *groups);
-    *groups =
-        (fuzzy_groups){basalt_arena_alloc(arena, count * sizeof *groups->heap), 0, node->context->reversed};
+    *groups = (fuzzy_groups){basalt_arena_alloc(arena, count * sizeof *groups->heap),
+                             .reversed = node->context->reversed};
     for (size_t i = 0; i < count; i++) {
         if (i == 0 || compare_masks(&keys[i - 1], &keys[i]) != 0) {
             groups->heap[groups->count++] =
@@ -126,13 +127,17 @@ static bool is_nearer(const fuzzy_groups *groups, size_t a, size_t b) {
     return groups->reversed ? order > 0 : order < 0;
 }
 
+static void swap_groups(fuzzy_group *a, fuzzy_group *b) {
+    fuzzy_group first = *a;
+    *a = *b;
+    *b = first;
+}
+
 static void sift_down(fuzzy_groups *groups) {
     for (size_t parent = 0, child; (child = 2 * parent + 1) < groups->count; parent = child) {
         if (child + 1 < groups->count && is_nearer(groups, child + 1, child)) child++;
         if (!is_nearer(groups, child, parent)) return;
-        fuzzy_group nearer = groups->heap[child];
-        groups->heap[child] = groups->heap[parent];
-        groups->heap[parent] = nearer;
+        swap_groups(&groups->heap[child], &groups->heap[parent]);
     }
 }
 
@@ -142,7 +147,10 @@ static filter_verdict judge_row(filter_node *node, basalt_slice row) {
     while (groups->count > 0) {
         if (!has_reached(groups, row, edge_of(nearest))) return filter_node_seek_row(node, edge_of(nearest));
         if (group_matches(nearest, row, groups->reversed)) return FILTER_INCLUDE;
-        if (nearest->edge_size == 0) *nearest = groups->heap[--groups->count];
+        if (nearest->edge_size == 0) {
+            swap_groups(nearest, &groups->heap[--groups->count]);
+            groups->passed_count++;
+        }
         sift_down(groups);
     }
     node->finished = true;
@@ -162,10 +170,21 @@ static bool fuzzy_rejects_row(filter_node *node) {
     return node->row.rejected || node->finished;
 }
 
+static void fuzzy_rewind(filter_node *node) {
+    fuzzy_groups *groups = node->state;
+    groups->count += groups->passed_count;
+    groups->passed_count = 0;
+    for (size_t i = 0; i < groups->count; i++) {
+        groups->heap[i].edge_size = 0;
+    }
+    node->finished = false;
+}
+
 const filter_class filter_fuzzy_row = {
     .traits = TRAIT_MAY_FINISH,
     .seeks = true,
     .open = fuzzy_open,
     .judge_cell = fuzzy_judge_cell,
     .rejects_row = fuzzy_rejects_row,
+    .rewind = fuzzy_rewind,
 };

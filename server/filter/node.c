@@ -23,3 +23,7 @@ filter_verdict filter_node_include(filter_node *node, const basalt_cell *cell) {
 bool filter_node_was_rejected(filter_node *node) {
     return node->row.rejected;
 }
+
+void filter_node_unfinish(filter_node *node) {
+    node->finished = false;
+}

@@ -44,6 +44,9 @@ typedef struct {
 
     /* Runs after the children's, once `row` has been cleared. */
     void (*reset)(filter_node *node);
+
+    /* For a kind that remembers which keys the scan has passed: forgets them. */
+    void (*rewind)(filter_node *node);
 } filter_class;
 
 struct filter_node {
@@ -125,6 +128,7 @@ basalt_status filter_node_open_test(filter_node *node, basalt_error *err);
 bool filter_node_test(filter_node *node, basalt_slice stored);
 
 /* Hooks that several kinds share. */
+void filter_node_unfinish(filter_node *node);
 filter_verdict filter_node_include(filter_node *node, const basalt_cell *cell);
 bool filter_node_was_rejected(filter_node *node);
 

@@ -56,6 +56,7 @@ const filter_class filter_prefix = {
     .rejects_row_key = prefix_rejects_row_key,
     .judge_cell = prefix_judge_cell,
     .rejects_row = prefix_rejects_row,
+    .rewind = filter_node_unfinish,
 };
 
 static bool stop_rejects_row_key(filter_node *node, basalt_slice row) {

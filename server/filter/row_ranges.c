@@ -4,7 +4,7 @@
 #include "common/key_range.h"
 #include "server/filter/node.h"
 
-/* The ranges that the scan has not passed: in order, apart from each other, and none of them empty. */
+/* In order, apart from each other, and none of them empty. */
 typedef struct {
     basalt_key_range *first;
     basalt_key_range *end;
@@ -53,12 +53,19 @@ static bool has_passed(const basalt_key_range *range, basalt_slice row, bool rev
 }
 
 /* The range that the scan is in or meets next. NULL if there is none. */
-static const basalt_key_range *current_range(range_set *set, basalt_slice row, bool reversed) {
-    for (; set->first < set->end; reversed ? set->end-- : set->first++) {
-        const basalt_key_range *range = reversed ? set->end - 1 : set->first;
-        if (!has_passed(range, row, reversed)) return range;
+static const basalt_key_range *current_range(const range_set *set, basalt_slice row, bool reversed) {
+    /* Those that are passed lie at the front, or at the back for a reversed scan. */
+    const basalt_key_range *low = set->first;
+    for (const basalt_key_range *high = set->end; low < high;) {
+        const basalt_key_range *middle = low + (high - low) / 2;
+        if (has_passed(middle, row, reversed) != reversed) {
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
     }
-    return NULL;
+    if (reversed) return low > set->first ? low - 1 : NULL;
+    return low < set->end ? low : NULL;
 }
 
 static bool is_successor(basalt_slice key, basalt_slice row) {
@@ -95,4 +102,5 @@ const filter_class filter_multi_row_range = {
     .open = ranges_open,
     .rejects_row_key = ranges_rejects_row_key,
     .judge_cell = ranges_judge_cell,
+    .rewind = filter_node_unfinish,
 };

@@ -1,5 +1,7 @@
 #include "server/paging/column_walk.h"
 
+#include <sys/param.h>
+
 #include "common/cell.h"
 #include "server/region/row_reader.h"
 
@@ -150,10 +152,9 @@ basalt_status column_walk_back_up(column_walk *walk, column_place *place, size_t
     if (!walk->query->request->may_block && count > 4 * PAGE_DEFAULT_SIZE)
         return basalt_fail(err, BASALT_WOULD_BLOCK, "the page is long");
     column_place from = *place;
-    for (size_t family = from.family + 1; family-- > 0 && can_seek(scan);) {
+    for (size_t family = MIN(from.family + 1, schema->family_count); family-- > 0 && can_seek(scan);) {
         column_selection selection;
-        if (family >= schema->family_count || !select_family(scan, schema->families[family].name, &selection))
-            continue;
+        if (!select_family(scan, schema->families[family].name, &selection)) continue;
         place->family = family;
         basalt_status rc = back_up_in_family(walk, family, family == from.family ? &from.qualifier : NULL,
                                              &count, arena, &place->qualifier, err);

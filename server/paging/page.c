@@ -120,6 +120,7 @@ static basalt_status read_each_row(page *pg, row_reader *rows, basalt_buffer *ce
             row_reader_attach(rows, attached, &cursors);
         }
         read_result result;
+        row_reader_rewind(rows);
         row_reader_find(rows, row->row);
         rc = row_reader_next(rows, &(read_bounds){0}, cells, &result, err);
         out->cells_per_row[i] = result.cell_count;

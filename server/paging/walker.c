@@ -138,6 +138,7 @@ static void apply_value(walker *w, bool has_value, sighting *row) {
 
 basalt_status walker_probe(walker *w, basalt_slice row, sighting *out, basalt_error *err) {
     w->effort->left -= EFFORT_PER_LOOKUP;
+    row_reader_rewind(&w->rows);
     row_reader_find(&w->rows, row);
     basalt_status rc = survey_row(w, out, err);
     if (rc != BASALT_OK || w->index == NULL) return rc;
@@ -149,6 +150,7 @@ basalt_status walker_probe(walker *w, basalt_slice row, sighting *out, basalt_er
 
 void walker_seek_rows(walker *w, basalt_key_range range) {
     w->effort->left -= EFFORT_PER_LOOKUP;
+    row_reader_rewind(&w->rows);
     row_reader_seek(&w->rows, range);
     if (w->index != NULL) row_reader_seek(&w->values, range);
     w->has_next_value = false;

@@ -74,6 +74,9 @@ void row_reader_attach_cursors(row_reader *rows, const table_schema *schema, cur
 void row_reader_seek(row_reader *rows, basalt_key_range range);
 void row_reader_find(row_reader *rows, basalt_slice row);
 
+/* Call before either of those, unless it goes on from the last row read. The filter must be countable. */
+void row_reader_rewind(row_reader *rows);
+
 basalt_status row_reader_next(row_reader *rows, const read_bounds *bounds, basalt_buffer *cells,
                               read_result *out, basalt_error *err);
 

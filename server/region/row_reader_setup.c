@@ -140,6 +140,14 @@ void row_reader_attach_cursors(row_reader *rows, const table_schema *schema, cur
     }
 }
 
+void row_reader_rewind(row_reader *rows) {
+    if (rows->filter == NULL) return;
+    filter_rewind(rows->filter);
+    for (size_t i = 0; i < rows->family_count; i++) {
+        rows->families[i].is_closed = false;
+    }
+}
+
 void row_reader_seek(row_reader *rows, basalt_key_range range) {
     start_over(rows, range, false);
     for (size_t i = 0; i < rows->family_count && !rows->at_end; i++) {
