@@ -7,10 +7,17 @@ static void *decode_header(basalt_decoder *in, basalt_arena *arena, const Protob
     return in->failed ? NULL : basalt_message_unpack(arena, type, bytes);
 }
 
+/* hbase-driver garbles any size above 127 into a larger one. HBase takes the message to end with its frame.
+ */
+static basalt_slice decode_message(basalt_decoder *in) {
+    uint64_t size = basalt_decode_varint(in);
+    return basalt_decode_bytes(in, size < in->rest.size ? (size_t)size : in->rest.size);
+}
+
 static basalt_status decode_payload(basalt_decoder *in, bool has_message, const Pb__CellBlockMeta *meta,
                                     basalt_slice *message, basalt_slice *cells, basalt_error *err) {
-    if (has_message) *message = basalt_decode_sized(in);
-    if (in->failed) return basalt_fail(err, BASALT_CORRUPT, "malformed frame: its message overruns it");
+    if (has_message) *message = decode_message(in);
+    if (in->failed) return basalt_fail(err, BASALT_CORRUPT, "malformed frame: it ends before its message");
     if (meta != NULL) *cells = basalt_decode_bytes(in, meta->length);
     if (in->failed) return basalt_fail(err, BASALT_CORRUPT, "malformed frame: its cell block overruns it");
     return BASALT_OK;

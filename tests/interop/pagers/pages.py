@@ -35,6 +35,9 @@ def main() -> None:
     summary, keys = fetch(table, Scan(), b"prefix=x")
     expect("empty page", (b"0", []), (summary[b"total"], keys))
 
+    long_prefix = b"prefix=" + b"k" * 20000
+    expect("long request", b"0", fetch(table, Scan(), long_prefix)[0][b"total"])
+
     get = Get(b"w").add_family(b".page:size=3").add_family(b".page:number=last")
     row = client.get_table(b"default", b"wide").get(get)
     expect("page of columns", (b"20", [b"c8", b"c9"]), row and (row.kv[b".page"][b"total"], list(row.kv[b"o"])))
