@@ -78,7 +78,7 @@ void row_reader_find(row_reader *rows, basalt_slice row);
 void row_reader_rewind(row_reader *rows);
 
 basalt_status row_reader_next(row_reader *rows, const read_bounds *bounds, basalt_buffer *cells,
-                              read_result *out, basalt_error *err);
+                              read_result *result, basalt_error *err);
 
 void row_reader_take_piece(row_reader *rows);
 

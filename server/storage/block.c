@@ -127,6 +127,12 @@ uint32_t block_find_row(const block *b, basalt_slice key, bool strictly) {
     return low;
 }
 
+static bool is_below(const block *b, const uint8_t *coded, const stored_cell *key) {
+    stored_cell cell;
+    cell_load(coded, b->base, &cell);
+    return cell_compare(&cell, key) < 0;
+}
+
 const uint8_t *block_approach_cell(const block *b, const uint8_t *from, const uint8_t *end,
                                    const stored_cell *key) {
     if (b->landmarks == NULL) return from;
@@ -135,9 +141,7 @@ const uint8_t *block_approach_cell(const block *b, const uint8_t *from, const ui
     while (low < high) {
         size_t middle = (low + high) / 2;
         const uint8_t *at = (const uint8_t *)b + b->landmarks[middle];
-        stored_cell cell;
-        if (at < end) cell_load(at, b->base, &cell);
-        if (at < end && cell_compare(&cell, key) < 0) {
+        if (at < end && is_below(b, at, key)) {
             from = at;
             low = middle + 1;
         } else {

@@ -28,6 +28,7 @@ static inline uint64_t seeded_next(seeded *dice) {
 }
 
 static inline uint64_t seeded_below(seeded *dice, uint64_t bound) {
+    BASALT_ASSERT(bound > 0);
     return seeded_next(dice) % bound;
 }
 
