@@ -1,4 +1,5 @@
 /* basaltd: opens each layer in turn, serves until it is told to stop, and closes them in reverse. */
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,6 +19,10 @@ static void prepare_process(const settings *s) {
     /* With these ignored, a lost client and a file over its quota are errors like any other. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    /* Scan replies come and go by the megabyte. Handed back to the kernel each time, they would be faulted in
+     * anew. */
+    mallopt(M_MMAP_THRESHOLD, 16 << 20);
+    mallopt(M_TRIM_THRESHOLD, 32 << 20);
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
     files.rlim_cur = files.rlim_max;

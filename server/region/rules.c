@@ -69,13 +69,19 @@ void rules_start_at(rules *r, basalt_slice qualifier) {
     skip_to(r, cell_key_at(qualifier, INT64_MAX));
 }
 
+static bool is_in_column(const rules *r) {
+    return r->cells->cell != NULL && basalt_slice_equal(r->cells->cell->qualifier, r->qualifier.bytes);
+}
+
 static void leave_column(rules *r) {
     const rules_options *options = &r->options;
     r->in_column = false;
     if (options->purpose == RULES_RAW && r->qualifier.bytes.size == 0)
         r->next_family_marker = r->family_markers.count;
     if (options->qualifier_count == 0) {
-        skip_to(r, cell_key_after(r->qualifier.bytes));
+        /* Most columns have one cell, so a step is tried before a key is made for a seek. */
+        if (is_in_column(r)) merge_next_cell(r->cells);
+        if (is_in_column(r)) skip_to(r, cell_key_after(r->qualifier.bytes));
     } else if (++r->next_qualifier < options->qualifier_count) {
         skip_to(r, cell_key_at(options->qualifiers[r->next_qualifier], INT64_MAX));
     } else {

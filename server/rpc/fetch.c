@@ -31,8 +31,8 @@ struct fetch {
     uint32_t gathered_cells; /* For the next result. */
     size_t total_cells;
 
-    read_bounds bounds;
     bool is_paused;
+    read_bounds bounds;
     bool is_heartbeat;
     bool reached_end;
 };

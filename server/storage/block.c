@@ -4,8 +4,6 @@
 
 enum {
     BLOCK_MAX_BYTES = 1 << 30,
-    CACHE_LINE_BYTES = 64,
-    PREFETCH_MAX_BYTES = 1024,
     WIDE_ROW_BYTES = 512,
     LANDMARKED_MAX_BYTES = 16 * 1024, /* A larger block is mostly one large cell. */
 };
@@ -110,10 +108,7 @@ void block_unref(block *b) {
 }
 
 uint32_t block_find_row(const block *b, basalt_slice key, bool strictly) {
-    /* Fetched together, the lines of the search cost one wait for memory instead of one each. */
-    for (size_t at = CACHE_LINE_BYTES; at < PREFETCH_MAX_BYTES; at += CACHE_LINE_BYTES) {
-        __builtin_prefetch((const uint8_t *)b + at);
-    }
+    block_prefetch(b, BLOCK_PREFETCH_FOR_SEARCH_BYTES);
     uint32_t low = 0;
     uint32_t high = b->row_count;
     while (low < high) {

@@ -13,7 +13,9 @@ enum {
 };
 
 enum {
-    BLOCK_LANDMARK_BYTES = 128
+    BLOCK_LANDMARK_BYTES = 128,
+    BLOCK_PREFETCH_FOR_SEARCH_BYTES = 1024,
+    BLOCK_PREFETCH_FOR_SCAN_BYTES = 4608,
 };
 
 /* Where a block lies in its file. */
@@ -66,6 +68,13 @@ static inline basalt_slice block_row_key(const block *b, uint32_t row) {
 /* The start of a row's cells, which is the end of those of the row before. */
 static inline const uint8_t *block_row_cells(const block *b, uint32_t row) {
     return (const uint8_t *)b + b->rows[row].cells;
+}
+
+/* Fetched together, a block's cache lines cost one wait for memory instead of one each. */
+static inline void block_prefetch(const block *b, size_t bytes) {
+    for (size_t at = 64; at < bytes; at += 64) {
+        __builtin_prefetch((const uint8_t *)b + at);
+    }
 }
 
 /* The first row at or above `key`, or only above if `strictly`. `row_count` if there is none. */

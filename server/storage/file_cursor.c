@@ -136,6 +136,7 @@ static void move_to_next_block(file_cursor *c) {
         if (found) enter_row(&c->path[level], 0, cell);
     }
     if (found) {
+        block_prefetch(c->path[FILE_LEVEL_DATA].block, BLOCK_PREFETCH_FOR_SCAN_BYTES);
         show_row(c);
     } else {
         leave_rows(c);
