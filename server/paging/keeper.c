@@ -141,7 +141,7 @@ static void tend(paging *p, tracker *t, turn *progress) {
 
     /* A step holds an old view, and with it memtables that writers may be waiting for. */
     if (engine_wants_views_released(p->engine))
-        tracker_finish_step(t, true, &(effort){true, INT64_MAX, 0}, &err);
+        tracker_finish_step(t, true, &(effort){.may_block = true, .left = INT64_MAX}, &err);
     basalt_status rc = t->step.to.view != NULL ? tracker_finish_step(t, false, &work, &err)
                                                : tracker_advance(t, &work, &err);
     if (!region_is_serving(t->region)) {
@@ -250,7 +250,8 @@ static void release_all(paging *p, bool saves) {
         basalt_error err;
         basalt_buffer encoded = {0};
         bool keeps_counts = t->kept_for != NULL && t->kept_for->kept_count_count > 0;
-        if (saves && keeps_counts && tracker_advance(t, &(effort){true, INT64_MAX, 0}, &err) == BASALT_OK)
+        if (saves && keeps_counts &&
+            tracker_advance(t, &(effort){.may_block = true, .left = INT64_MAX}, &err) == BASALT_OK)
             encode_for_saving(t, &encoded);
         write_saved(p, t->region_id, &encoded);
         tracker_drop_all(t);

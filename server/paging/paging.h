@@ -36,6 +36,7 @@ typedef struct {
     bool may_block;
     /* By timing_now_ns(), or 0 for none. Past it, counting stops with BASALT_TIMEOUT and keeps its work. */
     int64_t deadline_ns;
+    const atomic_bool *stopping; /* Or NULL. Once it is set, counting stops with BASALT_NOT_SERVING. */
 } page_request;
 
 typedef struct {

@@ -300,7 +300,7 @@ basalt_status sitting_open(sitting *s, paging *p, const page_query *q, bool coun
     const page_request *request = q->request;
     *s = (sitting){.paging = p, .query = q, .start_ns = timing_now_ns()};
     s->effort = (effort){request->may_block, request->may_block ? UNLIMITED_EFFORT : EFFORT_WITHOUT_BLOCKING,
-                         request->deadline_ns};
+                         request->deadline_ns, request->stopping};
     s->order = (row_order){.effort = &s->effort, .arena = arena};
     choose_regions(s);
     return counts ? open_counted(s, err) : open_uncounted(s, err);

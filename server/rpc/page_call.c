@@ -35,6 +35,7 @@ basalt_status page_call_fetch(rpc_call *call, const catalog_table *table, page_r
     request.max_bytes = call->server->settings->max_reply_bytes;
     request.may_block = call->may_block;
     request.deadline_ns = deadline_of(call);
+    request.stopping = &call->server->stopping;
     const paged_table paged = {table->schema, table->regions, table->region_count};
     return paging_fetch(call->server->paging, &paged, &request, &call->arena, &call->cells, out, err);
 }

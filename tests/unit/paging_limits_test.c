@@ -229,6 +229,14 @@ static void a_count_that_times_out_is_right_when_tried_again(void **state) {
     assert_int_equal(b->page.answer.total, LASTING_ROWS);
 }
 
+static void a_count_does_not_hold_up_a_stopping_server(void **state) {
+    bench *b = *state;
+    atomic_bool stopping = true;
+    page_request request = page_request_of(&b->scan);
+    request.stopping = &stopping;
+    assert_refused(b, request, "stopping");
+}
+
 /* Makes and deletes the rows with odd numbers, and writes other columns of those that last. */
 static void *keep_writing(void *context) {
     bench *b = context;
@@ -307,6 +315,7 @@ int main(void) {
         bench_test(an_order_needs_an_index_and_one_whole_group),
         bench_test(many_distinct_filters_stay_within_the_memory_budget),
         bench_test(a_count_that_times_out_is_right_when_tried_again),
+        bench_test(a_count_does_not_hold_up_a_stopping_server),
         bench_test(following_tokens_shows_each_lasting_row_once_while_others_write),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
