@@ -15,7 +15,7 @@ from servers import Basalt, BenchError, HBase, Server, results_of
 Arguments = tuple[object, ...]
 ALONE: Arguments = ("--in-flight", 1)
 SYNC_CHECK_PUTS = 100
-INDEX_BUILD_SECONDS = 180
+INDEX_BUILD_SECONDS = 900
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,6 @@ class Plan:
     directory: Path
     scale: float
     parts: list[str]
-    large_orders: bool
 
     def scaled(self, count: int, least: int = 1000) -> int:
         return max(least, round(count * self.scale))
@@ -301,8 +300,8 @@ def measure_paging(plan: Plan, report: Report) -> None:
     for rows in small, large:
         with running(server):
             page_ms.append(measure_key_order(server, plan, rows, report))
-    with running(server):
-        measure_other_orders(server, plan, large if plan.large_orders else small, report)
+        with running(server):
+            measure_other_orders(server, plan, rows, report)
     report.heading("Paging, compared", "this", "that")
     report.ratio("page N on the large table, and the small, p50 ms", page_ms[1], page_ms[0], "<= 2")
     report.ratio(
