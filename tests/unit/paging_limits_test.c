@@ -1,5 +1,6 @@
 /* What paging refuses, what it may hold and cost, and what it promises while others write. */
 #include <pthread.h>
+#include <semaphore.h>
 
 #include "common/alloc.h"
 #include "common/cell.h"
@@ -11,6 +12,7 @@
 enum {
     LASTING_ROWS = 3000,
     WRITERS = 2,
+    WRITES_PER_PAGE = 8, /* Or a slow reader would meet ever more writes, and slow down further. */
 };
 
 typedef struct {
@@ -20,6 +22,7 @@ typedef struct {
     fetched_page page;
     basalt_error err;
     atomic_bool stops_writing;
+    sem_t writes_allowed;
 } bench;
 
 typedef struct {
@@ -240,7 +243,8 @@ static void a_count_does_not_hold_up_a_stopping_server(void **state) {
 /* Makes and deletes the rows with odd numbers, and writes other columns of those that last. */
 static void *keep_writing(void *context) {
     bench *b = context;
-    for (seeded dice = {.seed = (uint64_t)timing_now_ns()}; !b->stops_writing;) {
+    for (seeded dice = {.seed = (uint64_t)timing_now_ns()};
+         sem_wait(&b->writes_allowed) == 0 && !b->stops_writing;) {
         int number = (int)seeded_below(&dice, (uint64_t)2 * LASTING_ROWS);
         bool lasts = number % 2 == 0;
         mutation_kind kind = lasts || seeded_chance(&dice, 50) ? MUTATION_PUT : MUTATION_DELETE;
@@ -266,13 +270,20 @@ static void tally(const fetched_page *page, uint8_t *times_seen) {
     }
 }
 
+static void allow_writes(bench *b, int count) {
+    for (int i = 0; i < count; i++) {
+        sem_post(&b->writes_allowed);
+    }
+}
+
 static void walk(bench *b, const char *order, bool goes_back, bool counts) {
     uint8_t times_seen[2 * LASTING_ROWS] = {0};
     page_request request = page_request_of(&b->scan);
     request.order = text(order);
     request.counts = counts;
     request.place = goes_back ? PAGE_LAST : PAGE_BY_NUMBER;
-    for (;; request.size = 10 + (request.size * 7) % 31) {
+    for (;; request.size = 40 + (request.size * 7) % 61) {
+        allow_writes(b, WRITES_PER_PAGE);
         const page_answer *answer = fetch(b, request);
         tally(&b->page, times_seen);
         const char *token = goes_back ? answer->previous : answer->next;
@@ -288,6 +299,7 @@ static void walk(bench *b, const char *order, bool goes_back, bool counts) {
 static void following_tokens_shows_each_lasting_row_once_while_others_write(void **state) {
     bench *b = *state;
     pthread_t writers[WRITERS];
+    assert_int_equal(sem_init(&b->writes_allowed, 0, 0), 0);
     for (size_t i = 0; i < WRITERS; i++) {
         assert_int_equal(pthread_create(&writers[i], NULL, keep_writing, b), 0);
     }
@@ -296,9 +308,11 @@ static void following_tokens_shows_each_lasting_row_once_while_others_write(void
         walk(b, way & 2 ? "all" : "", way & 4, way & 8);
     }
     b->stops_writing = true;
+    allow_writes(b, WRITERS);
     for (size_t i = 0; i < WRITERS; i++) {
         assert_int_equal(pthread_join(writers[i], NULL), 0);
     }
+    sem_destroy(&b->writes_allowed);
     page_request whole = page_request_of(&b->scan);
     whole.size = PAGE_MAX_SIZE;
     assert_int_equal(fetch(b, whole)->total, listing_of(&b->f, &whole, &b->arena).count);
