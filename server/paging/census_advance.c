@@ -129,7 +129,8 @@ static basalt_status apply_to_entries(advancer *a, basalt_slice row, basalt_erro
 static basalt_status advance_entries(advancer *a, basalt_error *err) {
     census *c = a->census;
     /* A row's key does not tell which segments it touches, so giving up on one is giving up on all. */
-    bool gives_up = a->step->gives_up || a->step->row_count > c->segments.root->subtree_count;
+    bool gives_up =
+        a->step->gives_up || a->step->row_count > NOTES_WORTH_A_RECOUNT * c->segments.segment_count;
     basalt_status rc = gives_up ? BASALT_BUSY : apply_to_entries(a, a->step->rows[c->notes_applied], err);
     if (rc == BASALT_WOULD_BLOCK) return rc;
     c->notes_applied = rc == BASALT_OK ? c->notes_applied + 1 : a->step->row_count;

@@ -18,9 +18,12 @@ static bool has_entries(const walker *w) {
 
 /* Whether every entry stored in a segment counts, which one quick pass can tell and spares a look-up for
  * each. */
-static basalt_status all_entries_count(walker *w, const segment *s, bool *all, basalt_error *err) {
+static basalt_status all_entries_count(const lane *l, walker *w, const segment *s, bool *all,
+                                       basalt_error *err) {
     *all = false;
     if (s == NULL || !has_entries(w)) return BASALT_OK;
+    *all = *l->trusted == s;
+    if (*all) return BASALT_OK;
     walker_seek(w, segment_range(s));
     sighting entry;
     uint32_t stored = 0;
@@ -28,7 +31,8 @@ static basalt_status all_entries_count(walker *w, const segment *s, bool *all, b
     while ((rc = walker_next(w, &entry, err)) == BASALT_OK && entry.survey.exists && stored <= s->count) {
         stored++;
     }
-    *all = stored == s->count;
+    *all = rc == BASALT_OK && stored == s->count;
+    if (*all) *l->trusted = s;
     return rc;
 }
 
@@ -52,7 +56,7 @@ static basalt_status rank_in_census(const lane *l, walker *w, basalt_slice key, 
     if (s->count == 0 || basalt_slice_equal(segment_key(s), key)) return BASALT_OK;
     bool trusts_entries = false;
     basalt_status rc = walker_attach(w, l->region, l->at, err);
-    if (rc == BASALT_OK) rc = all_entries_count(w, s, &trusts_entries, err);
+    if (rc == BASALT_OK) rc = all_entries_count(l, w, s, &trusts_entries, err);
     if (rc != BASALT_OK) return rc;
     walker_seek(w, (basalt_key_range){segment_key(s), key});
     sighting found;
@@ -142,9 +146,11 @@ basalt_status lane_list(const lane *l, walker *w, basalt_key_range *rest, size_t
 
     bool trusts_entries = false;
     basalt_status rc = walker_attach(w, l->region, l->at, err);
-    if (rc == BASALT_OK) rc = all_entries_count(w, s, &trusts_entries, err);
+    if (rc == BASALT_OK) rc = all_entries_count(l, w, s, &trusts_entries, err);
     if (rc != BASALT_OK) return rc;
     walker_seek(w, stretch);
+    /* Entries that need no check cost less than coming back for them would. */
+    if (trusts_entries) limit = SIZE_MAX;
     sighting found;
     while ((rc = next_counted(w, trusts_entries, &found, err)) == BASALT_OK && found.survey.exists) {
         add_row(l, w, &found, arena, out);

@@ -15,6 +15,7 @@ typedef struct {
     basalt_key_range range; /* Of stored keys. */
     uint64_t base;          /* The census's rank at the start of the range. */
     uint64_t total;
+    const segment **trusted; /* The last segment whose entries were all found to count. */
 } lane;
 
 typedef struct {
@@ -49,8 +50,8 @@ void lane_bound_rank(const lane *l, basalt_slice stored_key, uint64_t *least, ui
 /* The unsalted key at which the segment starts that holds the row of this rank. */
 basalt_slice lane_boundary_before(const lane *l, uint64_t rank);
 
-/* Appends up to `limit` rows from the front of `rest`, in the walker's direction, and takes them off it.
- * *is_done says that `rest` has no more. Keys are copied to `arena`. */
+/* Appends about `limit` rows, or fewer, from the front of `rest`, in the walker's direction, and takes them
+ * off it. *is_done says that `rest` has no more. Keys are copied to `arena`. */
 basalt_status lane_list(const lane *l, walker *w, basalt_key_range *rest, size_t limit, basalt_arena *arena,
                         row_list *out, bool *is_done, basalt_error *err);
 

@@ -37,6 +37,9 @@ static basalt_status check_options(const paged_table *table, const page_request 
     if (request->order.size > 0 && request->columns_of_row.size > 0) {
         return basalt_fail(err, BASALT_INVALID, "a row's columns cannot be paged in the order of an index");
     }
+    if (request->columns_of_row.size > 0 && (scan->rows.low.size > 0 || scan->rows.high.size > 0)) {
+        return basalt_fail(err, BASALT_INVALID, "a page of a row's columns takes no start or stop row");
+    }
     for (size_t i = 0, unused; i < scan->column_count; i++) {
         basalt_status rc = table_schema_find_family(table->schema, scan->columns[i].family, &unused, err);
         if (rc != BASALT_OK) return rc;

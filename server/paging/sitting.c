@@ -58,6 +58,7 @@ static void add_lane(sitting *s, order_part *part, size_t index, unsigned salt) 
     if (basalt_key_range_is_empty(rows)) return;
     /* An entry's key starts with its row's group, but does not sort among the rows beyond that. */
     if (part->shape.kind != SHAPE_INDEX_ENTRIES) added.range = rows;
+    added.trusted = basalt_arena_zeroed(arena, 1, sizeof(segment *));
     part->lanes =
         basalt_arena_grow(arena, part->lanes, &part->lane_capacity, part->lane_count + 1, sizeof added);
     part->lanes[part->lane_count++] = added;

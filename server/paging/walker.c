@@ -19,6 +19,8 @@ void walker_init(walker *w, const shape *counted, bool reversed, effort *work) {
 static void detach(walker *w) {
     if (w->at.view == NULL) return;
     region_count_waste(w->region, w->schema, row_reader_take_waste(&w->rows));
+    region_count_waste(w->region, w->schema, w->wasted);
+    w->wasted = (wasted_steps){0};
     row_reader_detach(&w->rows);
     if (w->index != NULL) row_reader_detach(&w->values);
     sources_close(&w->entries);
@@ -214,7 +216,11 @@ basalt_status walker_check_entry(walker *w, sighting *entry, basalt_error *err) 
     entry->survey = row.survey;
     entry->survey.exists = true;
     entry->survey.counts &= is_current;
-    if (!is_current) region_count_waste(w->region, w->schema, (wasted_steps){.in_files = 1});
+    if (is_current) return BASALT_OK;
+    /* It goes only after its put has: by a flush first, if it is still in memory, and then by a merge. */
+    w->wasted.in_files++;
+    if (w->entries.cells.cell->sequence > w->at.view->flushed_sequence)
+        w->wasted.in_memory += EFFORT_PER_LOOKUP;
     return BASALT_OK;
 }
 
@@ -236,7 +242,7 @@ basalt_status walker_visit_versions(walker *w, basalt_slice row,
     }
     w->effort->left -= EFFORT_PER_LOOKUP * (int64_t)(1 + steps);
     uint32_t kept = w->values.families[0].options.family->max_versions;
-    if (steps > kept) region_count_waste(w->region, w->schema, (wasted_steps){.in_memory = steps - kept});
+    if (steps > kept) w->wasted.in_memory += steps - kept;
     if (w->values.context.failure.status != BASALT_OK) *err = w->values.context.failure;
     return w->values.context.failure.status;
 }

@@ -25,6 +25,7 @@ typedef struct {
     region *region; /* With the instant, while attached. */
     instant at;
     basalt_arena cursor_arena;
+    wasted_steps wasted; /* On stale entries. */
 
     basalt_key_range range;
     bool is_on_entry;
