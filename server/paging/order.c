@@ -3,6 +3,8 @@
 
 #include <sys/param.h>
 
+static const uint64_t FIRST_STRIDE = 128;
+
 walker *order_walker(row_order *order, order_part *part, bool reversed) {
     if (part->walkers[reversed] == NULL) {
         part->walkers[reversed] = basalt_arena_alloc(order->arena, sizeof(walker));
@@ -100,12 +102,17 @@ static void search_lane(boundary_search *search, const lane *l) {
     uint64_t unused;
     bound_rank(search, l, search->best, &low, &unused);
     if (search->has_limit) bound_rank(search, l, search->limit, &unused, &high);
-    while (low < high) {
-        uint64_t middle = low + (high - low) / 2;
+    /* Lanes are mostly alike, so this starts where the rank would then lie, and strides out from there. Those
+     * tries share their paths through the trees, where plain halving would wait for memory on each. */
+    uint64_t guess = (uint64_t)((double)search->wanted / (double)search->part->total * (double)l->total);
+    for (uint64_t stride = FIRST_STRIDE; low < high; stride = MIN(2 * stride, l->total + FIRST_STRIDE)) {
+        uint64_t middle = guess >= low && guess < high ? guess : low + (high - low) / 2;
         if (is_surely_before(search, lane_boundary_before(l, middle))) {
             low = middle + 1;
+            guess = middle + stride;
         } else {
             high = middle;
+            guess = middle - MIN(stride, middle);
         }
     }
 }
