@@ -87,7 +87,9 @@ void basalt_arena_reset(basalt_arena *arena) {
 }
 
 void basalt_arena_free(basalt_arena *arena) {
-    basalt_arena_reset(arena);
-    free(arena->chunks);
+    for (basalt_arena_chunk *chunk = arena->chunks, *older; chunk != NULL; chunk = older) {
+        older = chunk->older;
+        free(chunk);
+    }
     *arena = (basalt_arena){0};
 }

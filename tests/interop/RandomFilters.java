@@ -33,6 +33,8 @@ final class RandomFilters {
         /** It may drop cells of a row that it does not reject. */
         KEEPS_SOME_CELLS,
         TESTS_ANY_VERSION,
+        /** It edits the row by the cells that it was shown, even from a branch of an OR that did not match. */
+        DEPENDENT_COLUMN,
         /** Its answer changes if some families are read after the others. */
         MINDS_FAMILY_ORDER,
         /** Some part of it would meet a listed difference. */
@@ -158,7 +160,9 @@ final class RandomFilters {
         boolean leaks = list.has(Trait.VETOES_LATE) && list.has(Trait.KEEPS_SOME_CELLS);
         // Steer: under a reversed OR, HBase loses the cells that follow a column hint.
         boolean loses = reversed && list.has(Trait.SEEKS_COLUMNS);
-        if (operator == FilterList.Operator.MUST_PASS_ONE && (leaks || loses)) {
+        // Steer: under OR, HBase shows one more cell to a branch whose fuzzy keys have run out.
+        boolean overruns = list.has(Trait.FUZZY) && list.has(Trait.DEPENDENT_COLUMN);
+        if (operator == FilterList.Operator.MUST_PASS_ONE && (leaks || loses || overruns)) {
             list.traits().add(Trait.STEERED);
         }
         return list;
@@ -259,7 +263,8 @@ final class RandomFilters {
         boolean drops = dice.oneIn(2);
         Test test = dice.oneIn(2) ? columnTest(qualifier) : new Test(CompareOperator.NO_OP, null, "NO_OP");
         return choice(new DependentColumnFilter(family, qualifier, drops, test.op(), test.comparator()),
-            show(family, qualifier) + ", " + drops + ", " + test.text(), Trait.REMEMBERS_CELLS, Trait.KEEPS_SOME_CELLS);
+            show(family, qualifier) + ", " + drops + ", " + test.text(), Trait.REMEMBERS_CELLS, Trait.KEEPS_SOME_CELLS,
+            Trait.DEPENDENT_COLUMN);
     }
 
     private Choice prefix() {
