@@ -100,7 +100,7 @@ basalt_status walker_attach(walker *w, region *r, const instant *at, basalt_erro
     row_reader_attach(&w->rows, at, &w->cursor_arena);
     if (w->index != NULL) row_reader_attach(&w->values, at, &w->cursor_arena);
     if (w->shape->kind == SHAPE_INDEX_ENTRIES) {
-        sources_open(&w->entries, view_find_store(at->view, w->index->id), at->read_point, 0,
+        sources_open(&w->entries, view_find_store(at->view, w->shape->index_id), at->read_point, 0,
                      &w->entry_context, &w->cursor_arena);
     }
     return BASALT_OK;
