@@ -45,10 +45,8 @@ static const char *const filters[] = {
     "PrefixFilter('g0#1') OR PrefixFilter('g2') OR ValueFilter(=, 'binary:2')",
     "PrefixFilter('gg1') OR PrefixFilter('g0#8') OR PrefixFilter('g2#1')",
     "SKIP PrefixFilter('g1')",
-    "MultiRowRangeFilter('g0#2', true, 'g0#750', false, 'g1#449', false, 'g2#1', true, 'gg1', true, 'gg2', "
-    "true)",
-    "MultiRowRangeFilter('', true, 'g0#1', false, 'g1#8', true, 'g2', true) OR QualifierFilter(=, "
-    "'binary:b')",
+    "MultiRowRangeFilter('g0#2',true,'g0#750',false, 'g1#449',false,'g2#1',true, 'gg1',true,'gg2',true)",
+    "MultiRowRangeFilter('',true,'g0#1',false, 'g1#8',true,'g2',true) OR QualifierFilter(=, 'binary:b')",
     "FuzzyRowFilter('g1#??7', '000110', 'g?#1', '0100', '?g0#?1', '100010')",
     "FuzzyRowFilter('g?#?2', '01010') AND SingleColumnValueFilter('f', 'a', =, 'binary:1')",
     "ColumnValueFilter('f', 'a', >, 'binary:0')",
