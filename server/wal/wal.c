@@ -244,11 +244,16 @@ static void *write_groups(void *context) {
             timing_wait_until(&log->has_work, &log->lock, settle_at_ns);
         }
     }
-    if (rc != BASALT_OK) log->failure = err;
+    pthread_mutex_unlock(&log->lock);
+    if (rc == BASALT_OK) return NULL;
+
+    /* The kernel may have dropped the pages, so a retry could succeed and mean nothing. The owner hears of it
+     * first, so that no writer is refused by a server that then seems to live on. */
+    log->options.on_failed(log->options.context, &err);
+    pthread_mutex_lock(&log->lock);
+    log->failure = err;
     pthread_cond_broadcast(&log->has_room);
     pthread_mutex_unlock(&log->lock);
-    /* The kernel may have dropped the pages, so a retry could succeed and mean nothing. */
-    if (rc != BASALT_OK) log->options.on_failed(log->options.context, &err);
     return NULL;
 }
 
