@@ -32,6 +32,17 @@ static inline int basalt_slice_compare(basalt_slice a, basalt_slice b) {
     return (a.size > b.size) - (a.size < b.size);
 }
 
+/* For qsort() and its kin, over slices or numbers, or over structs that start with one. */
+static inline int basalt_sort_by_slice(const void *a, const void *b) {
+    return basalt_slice_compare(*(const basalt_slice *)a, *(const basalt_slice *)b);
+}
+
+static inline int basalt_sort_by_u64(const void *a, const void *b) {
+    uint64_t left = *(const uint64_t *)a;
+    uint64_t right = *(const uint64_t *)b;
+    return (left > right) - (left < right);
+}
+
 static inline bool basalt_slice_equal(basalt_slice a, basalt_slice b) {
     return a.size == b.size && basalt_slice_compare(a, b) == 0;
 }

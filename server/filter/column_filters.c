@@ -9,10 +9,6 @@ typedef struct {
     size_t count;
 } sorted_keys;
 
-static int compare_keys(const void *a, const void *b) {
-    return basalt_slice_compare(*(const basalt_slice *)a, *(const basalt_slice *)b);
-}
-
 static basalt_status open_sorted_keys(filter_node *node, basalt_error *err) {
     (void)err;
     basalt_arena *arena = &node->context->arena;
@@ -22,7 +18,7 @@ static basalt_status open_sorted_keys(filter_node *node, basalt_error *err) {
     for (size_t i = 0; i < keys->count; i++) {
         keys->items[i] = node->spec->keys.items[i];
     }
-    qsort(keys->items, keys->count, sizeof *keys->items, compare_keys);
+    qsort(keys->items, keys->count, sizeof *keys->items, basalt_sort_by_slice);
     node->state = keys;
     return BASALT_OK;
 }
@@ -145,8 +141,8 @@ const filter_class filter_first_key_only = {
 static filter_verdict first_match_judge_cell(filter_node *node, const basalt_cell *cell) {
     if (node->row.found) return FILTER_NEXT_ROW;
     const sorted_keys *keys = node->state;
-    node->row.found =
-        bsearch(&cell->qualifier, keys->items, keys->count, sizeof *keys->items, compare_keys) != NULL;
+    node->row.found = bsearch(&cell->qualifier, keys->items, keys->count, sizeof *keys->items,
+                              basalt_sort_by_slice) != NULL;
     return FILTER_INCLUDE;
 }
 

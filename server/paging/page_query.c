@@ -9,16 +9,12 @@
 #include "server/region/index_entry.h"
 #include "server/runtime/checksum.h"
 
-static int compare_qualifiers(const void *a, const void *b) {
-    return basalt_slice_compare(*(const basalt_slice *)a, *(const basalt_slice *)b);
-}
-
 static bool selects_column(const void *context, basalt_slice family, basalt_slice qualifier) {
     const query *q = context;
     for (const column_selection *c = q->columns; c < q->columns + q->column_count; c++) {
         if (!basalt_slice_equal(c->family, family)) continue;
         return c->qualifier_count == 0 || bsearch(&qualifier, c->qualifiers, c->qualifier_count,
-                                                  sizeof qualifier, compare_qualifiers) != NULL;
+                                                  sizeof qualifier, basalt_sort_by_slice) != NULL;
     }
     return q->column_count == 0;
 }

@@ -5,15 +5,9 @@
 #include "common/alloc.h"
 #include "server/region/follow.h"
 
-static int compare_ids(const void *a, const void *b) {
-    uint64_t left = *(const uint64_t *)a;
-    uint64_t right = *(const uint64_t *)b;
-    return (left > right) - (left < right);
-}
-
 static tracker *add_tracker(paging *p, region *r) {
     tracker *t = tracker_new(r, engine_memory(p->engine));
-    void *added = tsearch(t, &p->by_region, compare_ids);
+    void *added = tsearch(t, &p->by_region, basalt_sort_by_u64);
     BASALT_ASSERT(added != NULL);
     TAILQ_INSERT_TAIL(&p->trackers, t, link);
     if (p->tracker_count++ == 0 && p->keeper != NULL) ticker_hurry(p->keeper);
@@ -29,7 +23,7 @@ static bool find_trackers(paging *p, region *const *regions, size_t count, track
     bool all_free = true;
     for (size_t i = 0; i < count; i++) {
         uint64_t id = region_id(regions[i]);
-        tracker **found = tfind(&id, &p->by_region, compare_ids);
+        tracker **found = tfind(&id, &p->by_region, basalt_sort_by_u64);
         out[i] = found == NULL ? NULL : *found;
         all_free &= out[i] == NULL || is_free(out[i]);
     }
@@ -64,7 +58,7 @@ bool registry_claim(paging *p, region *const *regions, size_t count, bool create
 
 static void remove_if_unused(paging *p, tracker *t) {
     if (t->census_count > 0 || !is_free(t)) return;
-    tdelete(t, &p->by_region, compare_ids);
+    tdelete(t, &p->by_region, basalt_sort_by_u64);
     TAILQ_REMOVE(&p->trackers, t, link);
     p->tracker_count--;
     /* Under the lock, so that it cannot undo the following of the region's next tracker. */

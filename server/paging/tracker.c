@@ -48,10 +48,6 @@ uint64_t tracker_rules_fingerprint(const table_schema *schema) {
     return fingerprint;
 }
 
-static int compare_rows(const void *a, const void *b) {
-    return basalt_slice_compare(*(const basalt_slice *)a, *(const basalt_slice *)b);
-}
-
 static size_t sort_notes(tracker *t) {
     if (t->noted.size == 0) return 0;
     size_t count = 0;
@@ -59,7 +55,7 @@ static size_t sort_notes(tracker *t) {
         t->rows = basalt_grow(t->rows, &t->row_capacity, count + 1, sizeof *t->rows);
         t->rows[count] = cell_take_sized(&at);
     }
-    qsort(t->rows, count, sizeof *t->rows, compare_rows);
+    qsort(t->rows, count, sizeof *t->rows, basalt_sort_by_slice);
     size_t distinct = 1;
     for (size_t i = 1; i < count; i++) {
         if (!basalt_slice_equal(t->rows[i], t->rows[distinct - 1])) t->rows[distinct++] = t->rows[i];

@@ -122,10 +122,6 @@ basalt_slice reader_row(const reader *scan) {
     return scan->rows.row;
 }
 
-bool reader_is_inside_row(const reader *scan) {
-    return scan->rows.inside_row;
-}
-
 bool reader_is_at_end(const reader *scan) {
     return !scan->rows.inside_row &&
            ((scan->is_placed && scan->rows.at_end) || reader_filter_is_finished(scan));

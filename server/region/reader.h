@@ -74,7 +74,6 @@ void reader_take_piece(reader *scan);
 
 /* The row being read, or last looked at. Borrowed until the next call. */
 basalt_slice reader_row(const reader *scan);
-bool reader_is_inside_row(const reader *scan);
 
 /* Whether it is already known that reader_next() would give READ_END. */
 bool reader_is_at_end(const reader *scan);

@@ -62,12 +62,6 @@ typedef struct {
     uint64_t applied_records;
 } recovery;
 
-static int compare_ids(const void *a, const void *b) {
-    uint64_t left = ((const region_by_id *)a)->id;
-    uint64_t right = ((const region_by_id *)b)->id;
-    return (left > right) - (left < right);
-}
-
 static void resume_after(engine *e, uint64_t sequence, int64_t stamp_ms) {
     if (sequence > e->read_point) e->read_point = sequence;
     if (stamp_ms > e->last_stamp_ms) e->last_stamp_ms = stamp_ms;
@@ -82,7 +76,7 @@ static void list_regions(recovery *work) {
         work->regions[work->region_count++] = (region_by_id){r->id, r};
         resume_after(work->engine, r->applied_sequence, r->last_stamp_ms);
     }
-    qsort(work->regions, work->region_count, sizeof(region_by_id), compare_ids);
+    qsort(work->regions, work->region_count, sizeof(region_by_id), basalt_sort_by_u64);
 }
 
 static basalt_status replay_record(void *context, uint64_t sequence, basalt_slice bytes, basalt_error *err) {
@@ -97,7 +91,8 @@ static basalt_status replay_record(void *context, uint64_t sequence, basalt_slic
     if (record.nonce.nonce != 0) nonce_table_add(e->nonces, record.nonce, sequence);
 
     region_by_id key = {.id = record.region_id};
-    const region_by_id *found = bsearch(&key, work->regions, work->region_count, sizeof key, compare_ids);
+    const region_by_id *found =
+        bsearch(&key, work->regions, work->region_count, sizeof key, basalt_sort_by_u64);
     if (found == NULL || sequence <= found->region->applied_sequence) return BASALT_OK;
     region_apply(found->region, &record, sequence);
     work->applied_records++;

@@ -58,10 +58,6 @@ basalt_status operation_attributes_of(Pb__NameBytesPair *const *pairs, size_t co
     return rc;
 }
 
-static int compare_slices(const void *a, const void *b) {
-    return basalt_slice_compare(*(const basalt_slice *)a, *(const basalt_slice *)b);
-}
-
 typedef struct {
     basalt_slice family;
     size_t position;
@@ -89,7 +85,7 @@ static column_selection select_family(const named_family *mentions, size_t count
             *next++ = basalt_arena_copy(arena, basalt_slice_of_bytes(mentions[i].message->qualifiers[j]));
         }
     }
-    qsort(qualifiers, total, sizeof *qualifiers, compare_slices);
+    qsort(qualifiers, total, sizeof *qualifiers, basalt_sort_by_slice);
     size_t distinct = 0;
     for (size_t i = 0; i < total; i++) {
         if (i == 0 || !basalt_slice_equal(qualifiers[i], qualifiers[distinct - 1])) {

@@ -15,12 +15,6 @@ fs_path log_segment_path(uint64_t number) {
     return fs_path_of(LOG_DIRECTORY "/%012" PRIu64 ".log", number);
 }
 
-static int compare_numbers(const void *a, const void *b) {
-    uint64_t left = *(const uint64_t *)a;
-    uint64_t right = *(const uint64_t *)b;
-    return (left > right) - (left < right);
-}
-
 basalt_status log_list_segments(fs *disk, basalt_arena *arena, uint64_t **numbers, size_t *count,
                                 basalt_error *err) {
     fs_listing listing = {0};
@@ -32,7 +26,7 @@ basalt_status log_list_segments(fs *disk, basalt_arena *arena, uint64_t **number
         fs_path path = fs_path_of(LOG_DIRECTORY "/%s", listing.names[i]);
         if (strcmp(path.text, log_segment_path(number).text) == 0) (*numbers)[(*count)++] = number;
     }
-    qsort(*numbers, *count, sizeof(uint64_t), compare_numbers);
+    qsort(*numbers, *count, sizeof(uint64_t), basalt_sort_by_u64);
     return rc;
 }
 
